@@ -1,0 +1,295 @@
+import * as z from 'zod/mini'
+import { MAX_TIME_MS, MAX_UNSYNCED_BYTES, SECOND_MS } from '../limits.ts'
+import { decodeCbor, encodeCbor } from '../log/cbor.ts'
+import type { Signer } from '../log/crypto.ts'
+import type { PublicKey, RoomId } from '../log/ids.ts'
+import type { Body, Kind } from '../room/performatives.ts'
+import { peers } from '../room/records.ts'
+import type { State } from '../room/state.ts'
+import { decodeBlock, encodeBlock, signVote, type Certificate } from '../seal/certificate.ts'
+import { votingMessages } from '../seal/paxos.ts'
+import { digestOf, makeSeal, type Seal } from '../seal/seal.ts'
+import type { Handled, Link } from '../sync/link.ts'
+import { syncMessages } from '../sync/messages.ts'
+import { Replicator } from '../sync/replicator.ts'
+import { Chain } from './chain.ts'
+import { Journal, type Store } from './journal.ts'
+import type { ResidentRows } from './layout.ts'
+import { Reach, type Clock } from './reach.ts'
+import { Replica, type Author, type Written } from './replica.ts'
+import { Voter } from './voter.ts'
+
+/** A link this quiet is closed, so that the transport dials afresh. */
+const SILENCE_MS = 10 * SECOND_MS
+
+const frame = z.array(z.discriminatedUnion('type', [...syncMessages, ...votingMessages]))
+
+/** All that an engine knows of the world. The daemon gives it the real one, the simulator a seeded one. */
+export interface Host {
+  readonly key: Signer
+  readonly clock: Clock
+  readonly store: Store
+  /** Asks for one call of `run` after this long, in place of any call asked for before. */
+  wake(afterMs: number): void
+  /** The home may be a copy or a backup, so this peer must not vote. */
+  isSuspect(): boolean
+  /** Something that a reader can see may have changed. */
+  onChange(): void
+  /** A write failed. The engine has stopped, and a new one must be made from the store. */
+  onFailure(error: Error): void
+}
+
+/** One connection to a peer that the transport has authenticated. */
+export interface Wire {
+  send(frame: Uint8Array): void
+  close(): void
+}
+
+/** One peer's part in one room: the log, the fold, voting and replication, joined. */
+export class Engine {
+  readonly journal: Journal
+  readonly replica: Replica
+  readonly chain: Chain
+  readonly reach: Reach
+  readonly voter: Voter
+  private readonly replicator: Replicator
+  private readonly wires = new Map<Link, Wire>()
+  private wakeMs = Infinity
+  private told = ''
+  private isStopped = false
+
+  /** The caller owes that the snapshot is not behind the blocks: see `refold`. */
+  constructor(
+    room: RoomId,
+    private readonly host: Host,
+    resident: ResidentRows,
+  ) {
+    const journal = (this.journal = new Journal(host.store))
+    const replica = (this.replica = new Replica(room, journal, resident))
+    const chain = (this.chain = new Chain(replica, journal, resident))
+    const { ledger } = replica
+    this.replicator = new Replicator({
+      self: host.key.key,
+      tail: replica.tail,
+      voters: () => replica.room.voters,
+      head: () => ledger.head,
+      arrivals: () => replica.arrivals,
+      provisionalHeads: () => [...replica.heads],
+      has: (id) => replica.has(id),
+      hashAt: (seal) => ledger.hashAt(seal),
+      blocksAfter: (seal) => ledger.blocksAfter(seal),
+      forkFrom: (epoch, seal) => chain.forkFrom(epoch, seal),
+      trusts: (peer) => chain.trusts(peer),
+      isBacklogged: () => journal.unsyncedBytes > MAX_UNSYNCED_BYTES,
+      standing: () => ({
+        clockMs: Math.max(0, Math.min(host.clock.wallMs(), MAX_TIME_MS)),
+        ...this.standing(),
+      }),
+      takeEntry: (bytes, from) => this.takeEntry(bytes, from),
+      takeCertificate: (block, from) => this.takeCertificate(block, from),
+      takeBlocks: (blocks, from) => this.onSettled(chain.takeBlocks(blocks, from.peer), undefined, from),
+      takeFork: (fork, from) => chain.takeFork(fork, from.peer),
+    })
+    const reach = (this.reach = new Reach(host.key.key, this.links, replica, host.clock))
+    this.voter = new Voter(
+      {
+        key: host.key,
+        replica,
+        chain,
+        reach,
+        journal,
+        isSuspect: () => host.isSuspect(),
+        send: (to, message) => this.links.forEach((link) => link.peer === to && link.afterSync.push(message)),
+        onSealed: (certificate, from) => this.replicator.announce(() => encodeBlock(certificate), from),
+      },
+      resident,
+    )
+    this.wakeAt(-Infinity)
+  }
+
+  get links(): ReadonlySet<Link> {
+    return this.replicator.links
+  }
+
+  /** Whether what is written here can be expected to settle without anything else changing. */
+  get canSettle(): boolean {
+    if (this.chain.halt) return false
+    return (
+      this.standing().hopsToLeader !== undefined || this.reach.surroundings(this.voter.mayVote).hasMajority
+    )
+  }
+
+  /** Settled and provisional entries together, as of now. */
+  view(): State {
+    return this.replica.provisional.view(this.reach.nowMs())
+  }
+
+  /** `holdBack` keeps the entry here until it is synced, together with whatever the caller journals beside it. */
+  write<K extends Kind>(author: Author, kind: K, body: Body<K>, holdBack = false): Written {
+    const written = this.replica.write(author, kind, body, this.reach.nowMs())
+    if ('entry' in written)
+      this.replicator.push(written.entry.bytes, undefined, holdBack ? 'afterSync' : 'urgent')
+    this.wakeAt(-Infinity)
+    return written
+  }
+
+  /** Takes an entry from a link or, without one, from a file. */
+  takeEntry(bytes: Uint8Array, from?: Link): Handled | 'refused' {
+    const admitted = this.replica.admit(bytes)
+    if (typeof admitted === 'string') return admitted === 'known' ? 'done' : admitted
+    this.replicator.push(bytes, from, 'urgent')
+    this.wakeAt(-Infinity)
+    return 'done'
+  }
+
+  /** Takes settled history from a file. */
+  importBlocks(blocks: readonly Uint8Array[]): void {
+    this.onSettled(this.chain.takeBlocks(blocks, this.host.key.key), undefined, undefined)
+  }
+
+  /** Opens the next epoch on top of this peer's history, with this peer first among the new voters. */
+  recover(others: readonly PublicKey[]): Seal {
+    const { key } = this.host
+    const { ledger, room, voteScope } = this.replica
+    const { epoch, number, hash } = ledger.head
+    const seal = makeSeal({
+      epoch: epoch + 1,
+      number: number + 1,
+      previous: hash,
+      roster: room.roster,
+      heads: [],
+      digest: digestOf([]),
+      timeMs: this.reach.nowMs(),
+      recovery: [...new Set([key.key, ...others])],
+    })
+    const certificate: Certificate = { seal, ballot: 0, votes: [[0, signVote(key, voteScope, 0, seal)]] }
+    this.chain.resume()
+    this.chain.settle(certificate, [])
+    this.onSettled(certificate, undefined, undefined)
+    return seal
+  }
+
+  /** Calls back once all that can be seen now is on disk. Nothing is shown to a user before that. */
+  afterSync(callback: () => void): void {
+    this.journal.afterSync(callback)
+    if (this.journal.isDirty) this.wakeAt(-Infinity)
+  }
+
+  /** A member by the settled state or by the provisional one: an eviction cuts a peer off once it is settled. */
+  admits(peer: PublicKey): boolean {
+    const isIn = (state: State) => state.get(peers, peer)?.evicted === false
+    const { ledger, provisional } = this.replica
+    return isIn(ledger.state) || this.chain.pin?.peer === peer || isIn(provisional.tip(this.reach.nowMs()))
+  }
+
+  connect(peer: PublicKey, wire: Wire): Link | undefined {
+    if (this.isStopped || !this.admits(peer)) return undefined
+    const link = this.replicator.open(peer, this.host.clock.steadyMs())
+    this.wires.set(link, wire)
+    this.wakeAt(-Infinity)
+    return link
+  }
+
+  disconnect(link: Link): void {
+    this.wires.delete(link)
+    this.replicator.close(link)
+    this.wakeAt(-Infinity)
+  }
+
+  /** Part of a frame has come: the link is slow, not dead. */
+  hear(link: Link): void {
+    link.heardMs = this.host.clock.steadyMs()
+  }
+
+  receive(link: Link, encoded: Uint8Array): void {
+    if (this.isStopped || link.isClosing || !this.wires.has(link)) return
+    this.hear(link)
+    const nowMs = link.heardMs
+    for (const message of decodeCbor(encoded, frame) ?? []) {
+      if (message.type === 'status') this.reach.hearClock(link, message.clockMs)
+      if (!('ballot' in message)) this.replicator.receive(link, message, nowMs)
+      else if (!link.isForked)
+        link.inTurn(() => this.voter.receive(link, message, nowMs), encoded.length, nowMs)
+    }
+    this.wakeAt(-Infinity)
+  }
+
+  /** Does all that is due. Inputs only mark work, so whatever came in together is sealed, synced and sent together. */
+  run(): void {
+    if (this.isStopped) return
+    const nowMs = this.host.clock.steadyMs()
+    this.wakeMs = -Infinity
+    this.replicator.refresh(nowMs)
+    let wakeMs = this.journal.isSyncing ? Infinity : this.voter.step(nowMs)
+    this.tellStanding()
+    wakeMs = Math.min(wakeMs, this.replicator.step(nowMs))
+    for (const [link, wire] of this.wires) this.flush(link, wire, nowMs)
+    this.wakeMs = Infinity
+    this.journal.commit((error) => {
+      if (!error) return this.wakeAt(-Infinity)
+      this.stop()
+      this.host.onFailure(error)
+    })
+    this.wakeAt(wakeMs)
+    this.host.onChange()
+  }
+
+  stop(): void {
+    this.isStopped = true
+    for (const wire of this.wires.values()) wire.close()
+  }
+
+  private flush(link: Link, wire: Wire, nowMs: number): void {
+    const send = (messages: unknown[]) => {
+      if (messages.length > 0 && !this.isStopped && this.wires.has(link)) wire.send(encodeCbor(messages))
+    }
+    const { urgent, afterSync } = link
+    link.urgent = []
+    link.afterSync = []
+    send(urgent)
+    if (afterSync.length > 0) this.journal.afterSync(() => send(afterSync))
+    if (link.isClosing || (nowMs - link.heardMs < SILENCE_MS && this.admits(link.peer))) return
+    // An evicted peer is no longer heard, but still gets the certificate that tells it so.
+    link.isClosing = true
+    this.journal.afterSync(() => {
+      this.disconnect(link)
+      wire.close()
+    })
+  }
+
+  private takeCertificate(block: Uint8Array, from: Link): Handled {
+    const certificate = decodeBlock(block)
+    const outcome = certificate && this.chain.takeCertificate(certificate)
+    if (outcome === 'settled') this.onSettled(certificate, () => block, from)
+    return outcome === 'early' ? 'early' : 'done'
+  }
+
+  private onSettled(
+    last: Certificate | undefined,
+    encoded: (() => Uint8Array) | undefined,
+    from: Link | undefined,
+  ): void {
+    if (!last) return
+    this.replicator.announce(encoded, from)
+    this.voter.moveOn(last.ballot)
+    this.wakeAt(-Infinity)
+  }
+
+  private standing() {
+    return { mayVote: this.voter.mayVote, hopsToLeader: this.voter.isLeader ? 0 : this.reach.hopsToLeader() }
+  }
+
+  /** Elections hang on these, so a change is told at once. */
+  private tellStanding(): void {
+    const { mayVote, hopsToLeader } = this.standing()
+    const standing = `${mayVote} ${hopsToLeader} ${this.replica.room.roster}`
+    if (standing !== this.told) for (const link of this.links) link.owesStatus = true
+    this.told = standing
+  }
+
+  private wakeAt(atMs: number): void {
+    if (atMs >= this.wakeMs || this.isStopped) return
+    this.wakeMs = atMs
+    this.host.wake(Math.max(0, atMs - this.host.clock.steadyMs()))
+  }
+}

@@ -1,0 +1,36 @@
+const KiB = 1024
+const MiB = 1024 * KiB
+
+export const SECOND_MS = 1000
+export const MINUTE_MS = 60 * SECOND_MS
+export const HOUR_MS = 60 * MINUTE_MS
+export const DAY_MS = 24 * HOUR_MS
+
+/** Bounds that every peer must agree on: changing one changes the format. */
+export const MAX_ENTRY_BYTES = 64 * KiB
+export const MAX_PARENTS = 64
+export const MAX_TIME_MS = Date.UTC(9999, 0)
+export const MAX_NAME_LENGTH = 64
+export const MAX_REF_LENGTH = 128
+export const MAX_LIST_LENGTH = 64
+export const MAX_LEASE_MS = 7 * DAY_MS
+export const MAX_PRIORITY = 1_000_000
+export const MAX_VOTERS = 7
+export const MAX_SEAL_ENTRIES = 1024
+export const MAX_SEAL_BYTES = 256 * KiB
+
+/** Bounds on what one remote peer can make this one hold. */
+export const PAGE_BYTES = 512 * KiB
+export const MAX_FRAME_BYTES = 8 * MiB
+export const PUSH_WINDOW_BYTES = 2 * MiB
+export const MAX_STALLED_BYTES = 2 * MiB
+export const MAX_UNSENT_BYTES = 16 * MiB
+export const MAX_UNSYNCED_BYTES = 4 * MiB
+export const MAX_PEERS = 1024
+export const MAX_ADDRESSES = 16
+
+/** Bounds on a local client. */
+export const MAX_REQUEST_BYTES = 16 * MiB
+
+export const DEFAULT_LEASE_MS = 30 * MINUTE_MS
+export const DEFAULT_UNCLAIMED_MS = DAY_MS

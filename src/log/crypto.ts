@@ -1,0 +1,53 @@
+import { hash } from 'node:crypto'
+import sodium from 'sodium-native'
+import { fromHex, toHex, type Hash, type PublicKey, type RoomId } from './ids.ts'
+
+export const SIGNATURE_BYTES = 64
+
+export const sha256 = <T extends string = Hash>(data: Uint8Array | string) => hash('sha256', data) as T
+
+/** The name of a key that has not been revealed yet. */
+export const commitmentTo = (key: PublicKey) => sha256(fromHex(key))
+
+export interface Signer {
+  readonly key: PublicKey
+  sign(scope: Scope, message: Uint8Array): Uint8Array
+}
+
+/** What a signature is for and in which room, so that it means nothing anywhere else. */
+export type Scope = Uint8Array & { readonly brand: 'scope' }
+
+export function scopeOf(purpose: 'entry' | 'vote' | 'join', room: RoomId | null): Scope {
+  return Buffer.from(`meshlog/1/${purpose}/${room ?? 'new'}\0`) as Uint8Array as Scope
+}
+
+export function signerFromSeed(seed: Uint8Array): Signer {
+  const publicKey = Buffer.alloc(sodium.crypto_sign_PUBLICKEYBYTES)
+  const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES)
+  sodium.crypto_sign_seed_keypair(publicKey, secretKey, Buffer.from(seed))
+  return {
+    key: toHex(publicKey),
+    sign(scope, message) {
+      const signature = Buffer.allocUnsafe(SIGNATURE_BYTES)
+      sodium.crypto_sign_detached(signature, Buffer.concat([scope, message]), secretKey)
+      return signature
+    },
+  }
+}
+
+/**
+ * The only signature check. Ed25519 libraries disagree on small-order and non-canonical points, and
+ * peers that disagree on one entry split for good, so it is libsodium everywhere.
+ */
+export function isSignedBy(
+  key: PublicKey,
+  scope: Scope,
+  message: Uint8Array,
+  signature: Uint8Array,
+): boolean {
+  return sodium.crypto_sign_verify_detached(
+    Buffer.from(signature),
+    Buffer.concat([scope, message]),
+    Buffer.from(key, 'hex'),
+  )
+}

@@ -1,0 +1,95 @@
+import { present } from '../invariant.ts'
+import type { Entry } from '../log/entry.ts'
+import type { EntryId, PublicKey } from '../log/ids.ts'
+import { expireDue } from './expiry.ts'
+import { found } from './members.ts'
+import { FOUNDING, introducedBy, ruleFor, taskIn, utteranceOf } from './performatives.ts'
+import { histories, members, notices, signingKeys, tasks } from './records.ts'
+import { refuse, type Moment, type Refusal } from './rule.ts'
+import { need, type State } from './state.ts'
+import { capLeases } from './task-state.ts'
+import { chooseVoters } from './voters.ts'
+
+/** Where in the order an entry is folded. For the tail, the seal's time is now. */
+export interface Place {
+  readonly epoch: number
+  readonly position: number
+  readonly sealTimeMs: number
+}
+
+/** The participant behind an entry, who need not have been let in. */
+export const authorOf = (state: State, { id, signer }: Entry): EntryId =>
+  signer ? need(state, signingKeys, signer).member : id
+
+/** Folds an entry if it has effect. If it has none, the state is as it was. */
+export function tryEntry(
+  state: State,
+  entry: Entry,
+  { epoch, position, sealTimeMs }: Place,
+): Refusal | undefined {
+  const refusal = judge(entry, {
+    state,
+    id: entry.id,
+    epoch,
+    position,
+    timeMs: Math.min(entry.timeMs, sealTimeMs),
+  })
+  if (!refusal) record(state, entry)
+  return refusal
+}
+
+/** Folds an entry of the log. A void one still stays in its task's history, and its author is told. */
+export function foldEntry(state: State, entry: Entry, place: Place): Refusal | undefined {
+  const refusal = tryEntry(state, entry, place)
+  if (!refusal) return undefined
+  const task = record(state, entry)
+  const timeMs = Math.min(entry.timeMs, place.sealTimeMs)
+  notices.append(state, authorOf(state, entry), {
+    kind: 'void',
+    entry: entry.id,
+    timeMs,
+    task,
+    code: refusal.code,
+  })
+  return refusal
+}
+
+/** What time does after a seal's entries. */
+export function closeSeal(
+  state: State,
+  timeMs: number,
+  previousMs: number,
+  recovery?: readonly PublicKey[],
+): void {
+  if (recovery) chooseVoters(state, recovery)
+  if (timeMs < previousMs) capLeases(state, timeMs)
+  expireDue(state, timeMs)
+}
+
+function judge(entry: Entry, moment: Moment): Refusal | undefined {
+  const { state, id, epoch, position, timeMs } = moment
+  const said = utteranceOf(entry)
+  if (said.kind === FOUNDING) return void found(said.body, moment)
+  const author = state.get(members, authorOf(state, entry))
+  if (!author || author.removed)
+    return refuse('not_member', `${author?.name ?? 'its author'} is not in the room`)
+  if (author.signer !== entry.signer)
+    return refuse('key_retired', `it was signed with a key that ${author.name} has replaced`)
+  return (
+    present(ruleFor(entry.kind), 'rule').apply(entry.body, { state, id, epoch, position, timeMs, author }) ??
+    undefined
+  )
+}
+
+/** What every entry leaves behind, applied or void. Returns the task that it is about. */
+function record(state: State, entry: Entry): EntryId | undefined {
+  const keys = introducedBy(entry)
+  if (keys) {
+    const member = entry.kind === 'key.rotate' ? authorOf(state, entry) : entry.id
+    state.set(signingKeys, entry.id, { key: keys.key, next: keys.next, member })
+  }
+  const task = taskIn(entry)
+  if (!task || !state.get(tasks, task)) return undefined
+  histories.append(state, task, entry.id)
+  return task
+}

@@ -1,0 +1,116 @@
+import { MAX_PARENTS, MINUTE_MS, PAGE_BYTES } from '../limits.ts'
+import { FIRST_PATIENCE_MS, type Link } from './link.ts'
+import type { Page, Status, Want } from './messages.ts'
+import type { Source } from './source.ts'
+
+/** What looks missing is usually on its way over another link. */
+const GRACE_MS = 25
+/** One pull runs at a time so that nothing comes twice, but one that gets nowhere holds up the others only so long. */
+const TURN_MS = 500
+
+/**
+ * Fetches what pushes did not bring, a page at a time. The asker keeps all the state, so a lost or cut transfer
+ * goes on where it stopped, and no more than two pages are ever on their way.
+ */
+export class Puller {
+  constructor(private readonly source: Source) {}
+
+  onStatus(link: Link, status: Status, nowMs: number): void {
+    const sinceMs = link.isExchanged ? nowMs : -Infinity
+    this.review(link)
+    // An older offer that is still unmet stays, or a steady stream of statuses would put the pull off for ever.
+    link.offer = { status, sinceMs: link.offer?.sinceMs ?? sinceMs }
+    this.review(link)
+  }
+
+  serve({ seal, cursor, have }: Want): Page {
+    const { source } = this
+    const blocks = source.blocksAfter(seal)
+    const page: Page = { type: 'page', blocks, entries: [], seal: seal + blocks.length, cursor, more: true }
+    if (page.seal < source.head().number) return page
+
+    const held = source.tail.closureOf(have, cursor)
+    let size = 0
+    for (const { entry, arrival } of source.tail.since(cursor)) {
+      if (size > PAGE_BYTES) return page
+      page.cursor = arrival
+      if (held.has(entry)) continue
+      page.entries.push(entry.bytes)
+      size += entry.bytes.length
+    }
+    return { ...page, cursor: source.arrivals(), more: false }
+  }
+
+  onPage(link: Link, page: Page, nowMs: number): void {
+    const { source } = this
+    const { pull } = link
+    if (!pull) return
+    if (nowMs - pull.askedMs < link.patienceMs / 2)
+      link.patienceMs = Math.max(FIRST_PATIENCE_MS, link.patienceMs / 2)
+    // The next page is asked for first, so that it travels while this one is checked.
+    if (page.more) this.ask(link, page.seal, page.cursor, nowMs)
+
+    const before = source.arrivals() + source.head().number
+    source.takeBlocks(page.blocks, link)
+    const whole = source.head().number >= page.seal || page.blocks.length === 0
+    const taken = whole && page.entries.every((entry) => source.takeEntry(entry, link) === 'done')
+    if (source.arrivals() + source.head().number > before) pull.progressMs = nowMs
+    if (taken) link.cursor = Math.max(link.cursor, page.cursor)
+    if (taken && page.more) return
+
+    link.pull = undefined
+    link.isExchanged = true
+    if (!taken || (link.offer && link.offer.sinceMs <= pull.startedMs)) link.offer = undefined
+    link.resume(pull.startedMs)
+  }
+
+  /** Starts a pull if one is due. Returns when to look again. */
+  step(links: Iterable<Link>, nowMs: number): number {
+    let wakeMs = Infinity
+    let turnEndsMs = -Infinity
+    let next: Link | undefined
+    for (const link of links) {
+      if (link.pull && nowMs >= link.pull.askedMs + link.patienceMs) {
+        link.pull = undefined
+        link.patienceMs = Math.min(2 * link.patienceMs, MINUTE_MS)
+      }
+      if (link.pull) {
+        wakeMs = Math.min(wakeMs, link.pull.askedMs + link.patienceMs)
+        turnEndsMs = Math.max(turnEndsMs, link.pull.progressMs + TURN_MS)
+        continue
+      }
+      this.review(link)
+      if (!link.isUp || link.isForked || !this.source.trusts(link.peer)) continue
+      const dueMs = Math.min(link.offer?.sinceMs ?? Infinity, link.stalledSinceMs ?? Infinity) + GRACE_MS
+      if (dueMs > nowMs) wakeMs = Math.min(wakeMs, dueMs)
+      else if (!next || link.pulledMs < next.pulledMs) next = link
+    }
+    if (!next) return wakeMs
+    if (turnEndsMs > nowMs) return Math.min(wakeMs, turnEndsMs)
+    next.pull = { startedMs: nowMs, askedMs: nowMs, progressMs: nowMs }
+    next.pulledMs = nowMs
+    this.ask(next, this.source.head().number, next.cursor, nowMs)
+    return Math.min(wakeMs, nowMs + TURN_MS)
+  }
+
+  /** Forgets an offer once we hold all of it. */
+  private review(link: Link): void {
+    const { source } = this
+    const status = link.offer?.status
+    if (!status || status.seal > source.head().number) return
+    if (status.arrivals > link.cursor) {
+      if (status.moreHeads || !status.heads.every((id) => source.has(id))) return
+      link.cursor = status.arrivals
+    }
+    link.offer = undefined
+    link.isExchanged = true
+  }
+
+  private ask(link: Link, seal: number, cursor: number, nowMs: number): void {
+    const { source } = this
+    if (link.pull) link.pull.askedMs = nowMs
+    const have = [...source.provisionalHeads().slice(-MAX_PARENTS), ...source.tail.landmarks()]
+    const queue = source.isBacklogged() ? link.afterSync : link.urgent
+    queue.push({ type: 'want', seal, cursor, have })
+  }
+}
