@@ -48,10 +48,6 @@ async function open({ directory, goal }: Setup, inviter?: Contact): Promise<Repl
     expectedVoters > 1 && (!hasAllVoters() || (base.isIndexer && view.signedLength < view.length))
   breakStalls(base, goal === 'contention' ? CONTENDED_STALL_MS : STALL_MS, isWaitingOnOthers)
 
-  // A peer far behind skips to the signed view, and then holds none of the blocks that it skipped.
-  let skippedBlocks = false
-  base.on('fast-forward', () => (skippedBlocks = true))
-
   const sockets = await listen((isInitiator) => base.replicate(isInitiator))
   if (inviter) await sockets.dial(inviter.port)
 
@@ -60,8 +56,8 @@ async function open({ directory, goal }: Setup, inviter?: Contact): Promise<Repl
 
   async function untilHeld(condition: () => boolean): Promise<void> {
     await untilBase(condition)
-    if (!skippedBlocks) return
-    skippedBlocks = false
+    // A peer far behind skips to the signed view, and then holds none of the blocks that it skipped.
+    if (view.contiguousLength >= view.signedLength) return
     await view.download({ start: 0, end: view.signedLength }).done()
   }
 

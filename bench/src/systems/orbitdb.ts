@@ -12,8 +12,8 @@ const REFERENCES: Record<Goal, number> = {
   visibility: 0,
   writing: 0,
   contention: 0,
-  'catch-up': 64,
-  heal: 64,
+  'catch-up': 16,
+  heal: 16,
 }
 
 interface Invite {

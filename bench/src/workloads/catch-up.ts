@@ -7,7 +7,7 @@ import type { Workload } from './workload.ts'
 
 const BULK_ENTRIES = 100_000
 /** About as many as Autobase makes final, one by one, in a minute. */
-const TURN_ENTRIES = 1_000
+const TURN_ENTRIES = 500
 
 export const catchUp: Workload = {
   name: 'catch-up',
@@ -26,7 +26,7 @@ export const catchUp: Workload = {
 export const catchUpTurns: Workload = {
   name: 'catch-up-turns',
   goal: 'catch-up',
-  metrics: [{ title: 'fresh peer takes 1,000 entries written in turn by four', unit: 'entries/s' }],
+  metrics: [{ title: 'fresh peer takes 500 entries written in turn by four', unit: 'entries/s' }],
   async run(cluster) {
     const members = await cluster.found('voter', 'voter', 'writer')
     for (let first = 0; first < TURN_ENTRIES; first += members.length) {

@@ -15,7 +15,10 @@ export const heal: Workload = {
     const peers = await cluster.found('writer')
     const [founder, wanderer] = peers
     const waitFinal = (count: number) => Promise.all(peers.map((peer) => peer.call('waitFinal', count)))
+    // Written apart and then copied, because following it live takes OrbitDB minutes.
+    await wanderer.call('disconnect')
     await founder.call('appendInBatches', 0, SHARED_ENTRIES)
+    await wanderer.call('reconnect')
     await waitFinal(SHARED_ENTRIES)
 
     await wanderer.call('disconnect')

@@ -15,6 +15,7 @@ declare module 'autobase' {
   export interface View extends EventEmitter {
     length: number
     signedLength: number
+    contiguousLength: number
     append(blocks: Buffer[]): Promise<unknown>
     get(index: number, options: { wait: boolean }): Promise<Buffer | null>
     download(range: { start: number; end: number }): { done(): Promise<unknown> }
