@@ -1,0 +1,88 @@
+import { Argument, Command, CommanderError, Option } from 'commander'
+import { kebab, type Field, type Fields } from '../../src/api/spec.ts'
+import { MeshError } from '../../src/errors.ts'
+import { report } from './terminal.ts'
+
+const PLACEHOLDERS: Partial<Record<Field['type'], string>> = {
+  text: 'text',
+  texts: 'text',
+  path: 'file',
+  integer: 'n',
+  duration: 'duration',
+  time: 'when',
+}
+
+const helpFor = ({ help, choices, type, required, argument }: Field) =>
+  help +
+  (choices ? ` (${choices.join(', ')})` : '') +
+  (type === 'text' ? '; - reads standard input' : '') +
+  (required && !argument ? ' (required)' : '')
+
+function optionFor(name: string, field: Field): Option {
+  const value =
+    field.type === 'flag' ? '' : ` <${field.placeholder ?? PLACEHOLDERS[field.type] ?? kebab(name)}>`
+  const option = new Option(
+    `${field.short ? `-${field.short}, ` : ''}--${kebab(name)}${value}`,
+    helpFor(field),
+  )
+  // To commander, --no-vote would be the negation of a --vote.
+  option.negate = false
+  return field.type === 'words' || field.type === 'texts'
+    ? option.argParser((item, items?: string[]) => [...(items ?? []), item])
+    : option
+}
+
+/** Gives a command its arguments and flags. Returns how to read their values once it has been parsed. */
+export function declare(command: Command, fields: Fields): () => Record<string, unknown> {
+  const positional = Object.entries(fields).filter(([, { argument }]) => argument)
+  for (const [name, field] of positional) {
+    const label = (field.placeholder ?? kebab(name)) + (field.type === 'words' ? '...' : '')
+    command.addArgument(new Argument(field.required ? `<${label}>` : `[${label}]`, helpFor(field)))
+  }
+  for (const [name, field] of Object.entries(fields))
+    if (!field.argument && field.type !== 'objects') command.addOption(optionFor(name, field))
+  return () => ({
+    ...command.opts(),
+    ...Object.fromEntries(positional.map(([name], at) => [name, command.processedArgs[at] as unknown])),
+  })
+}
+
+export function newProgram(name: string, description: string, version: string): Command {
+  return new Command(name)
+    .description(description)
+    .version(version)
+    .option('--home <dir>', 'the home folder (MESH_HOME; default: ~/.meshlog)')
+    .option('--json', 'print JSON')
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => undefined })
+}
+
+/** Parses the arguments, runs the command, and turns any failure into its message and exit code. */
+export async function runProgram(program: Command): Promise<void> {
+  // A reader that has had enough, such as `head`, is no failure.
+  process.stdout.on('error', () => process.exit())
+  try {
+    await program.parseAsync()
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return
+    const isJson = program.opts().json === true || process.argv.includes('--json')
+    process.exitCode = await report(
+      error instanceof CommanderError ? usageError(program, error) : MeshError.from(error),
+      isJson,
+    )
+  }
+}
+
+function usageError(program: Command, { code, message }: CommanderError): MeshError {
+  const words = [program.name()]
+  let command: Command | undefined = program
+  for (const word of program.args) {
+    command = command?.commands.find((sub) => sub.name() === word)
+    if (command) words.push(word)
+  }
+  const fault =
+    code === 'commander.help' ? 'a command is missing' : message.replace(/^error: /, '').replaceAll('\n', ' ')
+  const quoting = code === 'commander.excessArguments' ? 'Put text with spaces in quotes. ' : ''
+  return new MeshError('usage', fault, `${quoting}See: ${words.join(' ')} --help`)
+}

@@ -1,0 +1,4 @@
+import { runProgram } from './commands.ts'
+import { meshProgram } from './program.ts'
+
+void runProgram(meshProgram())

@@ -1,0 +1,84 @@
+import { fileURLToPath } from 'node:url'
+import manifest from '../../package.json' with { type: 'json' }
+import { SocketClient } from '../../src/api/client.ts'
+import { connectOrLaunch, type Started } from '../../src/api/launch.ts'
+import type { DaemonStatus } from '../../src/api/socket.ts'
+import { parseDuration } from '../../src/duration.ts'
+import { MeshError } from '../../src/errors.ts'
+import { homeFolder } from '../../src/store/paths.ts'
+import { newProgram, runProgram } from '../cli/commands.ts'
+import { jsonLine, print, relative, safe } from '../cli/terminal.ts'
+import { runDaemon } from './daemon.ts'
+
+const program = newProgram(
+  'meshl',
+  "The daemon that runs a home's peer. `mesh` starts it when it is needed.",
+  manifest.version,
+)
+program.addHelpText('after', '\nExample:\n  meshl status --json')
+
+const home = () => homeFolder(program.opts<{ home?: string }>().home)
+
+function tell(status: DaemonStatus | undefined): Promise<void> {
+  if (program.opts().json)
+    return print(jsonLine({ ok: true, running: status !== undefined, pid: null, home: home(), ...status }))
+  const state = status
+    ? `is running for ${safe(home())}: pid ${status.pid}, version ${status.version}, started ${relative(status.started)}`
+    : `is not running for ${safe(home())}`
+  return print(`meshl ${state}\n`)
+}
+
+const statusOf = (client: SocketClient | undefined) => client?.daemonStatus().finally(() => client.close())
+
+const tellParent = (started: Started) =>
+  new Promise((resolve) => {
+    if (process.send) process.send(started, resolve)
+    else resolve(null)
+  })
+
+function silenceMs(): number | undefined {
+  const typed = process.env.MESH_SILENCE
+  const parsed = typed ? parseDuration(typed) : undefined
+  if (typed && !parsed)
+    throw new MeshError(
+      'bad_duration',
+      `MESH_SILENCE must be a duration, not ${typed}`,
+      'For example: MESH_SILENCE=15m',
+    )
+  return parsed
+}
+
+program
+  .command('run')
+  .description('Run in the foreground. MESH_SILENCE sets how long a participant may be silent (default: 15m)')
+  .action(async () => {
+    try {
+      await runDaemon(home(), silenceMs())
+    } catch (error) {
+      // A parent reports the failure itself; losing the race for the lock is not worth a line in the log.
+      if (!process.send) throw error
+      await tellParent({ error: MeshError.from(error).toJSON() })
+      process.exit(4)
+    }
+    await tellParent({ ready: true })
+  })
+
+program
+  .command('start')
+  .description('Start in the background, unless it runs already')
+  .action(async () => tell(await statusOf(await connectOrLaunch(home(), fileURLToPath(import.meta.url)))))
+
+program
+  .command('stop')
+  .description('Stop, and return once it has')
+  .action(async () => {
+    await (await SocketClient.connect(home()))?.stopDaemon()
+    await tell(undefined)
+  })
+
+program
+  .command('status')
+  .description('Say whether it runs, and under which pid')
+  .action(async () => tell(await statusOf(await SocketClient.connect(home()))))
+
+await runProgram(program)

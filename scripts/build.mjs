@@ -1,0 +1,47 @@
+import { chmod, mkdir, readdir, rm } from 'node:fs/promises'
+import { build } from 'esbuild'
+
+/** @type {import('esbuild').BuildOptions} */
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  outdir: 'dist',
+  external: ['level', 'sodium-native'],
+}
+
+/**
+ * `mesh` starts fastest as one small CommonJS file, and loads the library only to verify an export.
+ * @type {import('esbuild').Plugin}
+ */
+const libraryApart = {
+  name: 'library-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /src\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
+}
+
+await mkdir('dist', { recursive: true })
+for (const file of await readdir('dist')) if (file.startsWith('part-')) await rm(`dist/${file}`)
+
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { mesh: 'peer/cli/main.ts' },
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    plugins: [libraryApart],
+    banner: { js: '#!/usr/bin/env node' },
+  }),
+  // Split, so that libp2p is read only when the network starts.
+  build({
+    ...shared,
+    entryPoints: { meshl: 'peer/daemon/main.ts', index: 'src/index.ts' },
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'part-[hash]',
+    banner: {
+      js: "#!/usr/bin/env node\nimport { createRequire as bundleRequire } from 'node:module'\nconst require = bundleRequire(import.meta.url)",
+    },
+  }),
+])
+await Promise.all(['mesh.cjs', 'meshl.js'].map((program) => chmod(`dist/${program}`, 0o755)))

@@ -1,0 +1,109 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { MeshError } from '../errors.ts'
+import { Call, type Handlers } from './call.ts'
+import { archiveHandlers } from './handlers/archive.ts'
+import { attentionHandlers } from './handlers/attention.ts'
+import { doctorHandlers } from './handlers/doctor.ts'
+import { inviteHandlers } from './handlers/invites.ts'
+import { keyHandlers } from './handlers/keys.ts'
+import { logHandlers } from './handlers/log.ts'
+import { memberHandlers } from './handlers/members.ts'
+import { networkHandlers } from './handlers/network.ts'
+import { roomHandlers } from './handlers/rooms.ts'
+import { talkHandlers } from './handlers/talk.ts'
+import { taskHandlers } from './handlers/tasks.ts'
+import { checkInput } from './input.ts'
+import type { LocalPeer } from './local-peer.ts'
+import {
+  isOperation,
+  specOf,
+  specs,
+  type CallOptions,
+  type Checked,
+  type Operation,
+  type Output,
+} from './operations.ts'
+import type { Outcome, Receipt } from './results.ts'
+
+/** A batch lets the engine seal, sync and answer others after this many writes. */
+const WRITES_PER_TURN = 1024
+
+const handlers: Handlers<Operation> = {
+  ...taskHandlers,
+  ...talkHandlers,
+  ...attentionHandlers,
+  ...logHandlers,
+  ...roomHandlers,
+  ...inviteHandlers,
+  ...memberHandlers,
+  ...keyHandlers,
+  ...networkHandlers,
+  ...doctorHandlers,
+  ...archiveHandlers,
+  batch,
+}
+
+/** Runs an operation on input that nobody has checked. Its result shows nothing that a crash could take back. */
+export async function dispatch<O extends Operation>(
+  peer: LocalPeer,
+  operation: O,
+  given: unknown,
+  options: CallOptions<O>,
+  onWritten?: () => void,
+): Promise<Output<O>> {
+  try {
+    const input = checkInput(operation, given)
+    const call = new Call(peer, operation, input, options.signal, onWritten)
+    const output = await handlers[operation](input, call, (items) => options.onItems?.(items))
+    await call.touched?.synced()
+    return output
+  } catch (error) {
+    const failure = MeshError.from(error)
+    if (failure.code === 'internal') peer.log(`${operation}: ${(error as Error).stack}`)
+    throw failure
+  }
+}
+
+/** Each write starts once the one before is in the log, without waiting for the disk, so they share syncs and seals. */
+async function batch(
+  { operations, ...shared }: Checked<'batch'>,
+  { peer, signal }: Call,
+): Promise<Output<'batch'>> {
+  const results: Promise<Outcome<Receipt>>[] = []
+  for (const line of operations) {
+    await new Promise<void>((onWritten) => {
+      results.push(runLine(peer, line, shared, signal, onWritten))
+    })
+    if (results.length % WRITES_PER_TURN === 0) await nextTurn()
+  }
+  return { results: await Promise.all(results) }
+}
+
+async function runLine(
+  peer: LocalPeer,
+  line: unknown,
+  shared: object,
+  signal: AbortSignal | undefined,
+  onWritten: () => void,
+): Promise<Outcome<Receipt>> {
+  try {
+    const { op, ...input } = (line ?? {}) as { op?: unknown }
+    const operation = typeof op === 'string' ? op.replace(' ', '.') : op
+    if (!isOperation(operation) || !specOf(operation).writes) {
+      const writes = Object.keys(specs).filter((name) => specOf(name as Operation).writes)
+      throw new MeshError(
+        'bad_input',
+        'each line must be an object whose "op" names a write',
+        `The writes are: ${writes.join(', ')}`,
+      )
+    }
+    return {
+      ok: true,
+      ...((await dispatch(peer, operation, { ...shared, ...input }, { signal }, onWritten)) as Receipt),
+    }
+  } catch (error) {
+    return { ok: false, error: MeshError.from(error).toJSON() }
+  } finally {
+    onWritten()
+  }
+}

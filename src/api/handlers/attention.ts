@@ -1,0 +1,88 @@
+import { inWords } from '../../duration.ts'
+import { MeshError } from '../../errors.ts'
+import { SECOND_MS } from '../../limits.ts'
+import { byPosition, tasks, type Task } from '../../room/records.ts'
+import { isReady } from '../../room/task-state.ts'
+import type { Call, Handlers } from '../call.ts'
+import { openQuestions, questionView } from '../views/attention.ts'
+import { Inbox } from '../views/inbox.ts'
+import { memberView, reachablePeers } from '../views/people.ts'
+import { statusOf } from '../views/status.ts'
+import { readyTasks, taskView } from '../views/tasks.ts'
+
+/** Lines of each kind that fit one screen. */
+const BRIEF_LINES = 8
+
+const inboxOf = ({ room, view, me }: Call) => new Inbox(room, view, me)
+
+export const attentionHandlers: Handlers<'inbox' | 'wait' | 'brief'> = {
+  inbox({ mark }, call) {
+    call.presence.active(call.me.id)
+    const inbox = inboxOf(call)
+    const items = inbox.unread
+    if (mark && items.length > 0) inbox.markRead()
+    return { items }
+  },
+
+  // It looks at the state rather than at events, so what came while the agent was busy is not lost.
+  wait: ({ timeout = Infinity, mark, tasks: orTasks }, call) =>
+    call.presence.whileAttached(call.me.id, async () => {
+      const { room, signal } = call
+      const { replica } = room.engine
+      const endMs = performance.now() + timeout
+      while (!signal?.aborted) {
+        const inbox = inboxOf(call)
+        const items = inbox.unread
+        const ready = call.view.live(tasks).filter(isReady).length
+        if (mark && items.length > 0) inbox.markRead()
+        if (items.length > 0 || (orTasks && ready > 0)) return { items, ready }
+        if (performance.now() >= endMs) break
+
+        // A deadline can pass with no entry or seal to show for it, as it does on a peer that is cut off.
+        const dueMs = Math.min(Math.max(call.view.quietUntilMs - room.nowMs, 1), 60 * SECOND_MS)
+        const seen = replica.arrivals + replica.ledger.head.number
+        const timeoutMs = Math.min(endMs - performance.now(), dueMs)
+        await room.until(() => replica.arrivals + replica.ledger.head.number !== seen, { timeoutMs, signal })
+      }
+      throw new MeshError(
+        'timeout',
+        `nothing came${timeout < Infinity ? ` in ${inWords(timeout)}` : ''}`,
+        'See where things stand with: mesh brief',
+      )
+    }),
+
+  brief(_, call) {
+    call.presence.active(call.me.id)
+    const { peer, room, view, me } = call
+    const mine = view
+      .live(tasks)
+      .filter(({ lease }) => lease?.holder === me.id)
+      .sort(byPosition)
+    const inbox = inboxOf(call)
+    const all = {
+      holding: mine.filter(({ state }) => state === 'CLAIMED'),
+      delivered: mine.filter(({ state }) => state === 'DELIVERED'),
+      asked: openQuestions(view).filter(({ asker }) => asker === me.id),
+      inbox: [...inbox.due, ...inbox.unreadNews],
+      ready: readyTasks(view),
+    }
+    const shown = (listed: Task[]) => listed.slice(0, BRIEF_LINES).map((task) => taskView(room, view, task))
+    const beyond = (list: keyof typeof all) => Math.max(0, all[list].length - BRIEF_LINES)
+    return {
+      me: memberView(room, view, me, reachablePeers(peer, room)),
+      status: statusOf(peer, room),
+      holding: shown(all.holding),
+      delivered: shown(all.delivered),
+      asked: all.asked.slice(0, BRIEF_LINES).map((question) => questionView(room, view, question)),
+      inbox: all.inbox.slice(0, BRIEF_LINES),
+      ready: shown(all.ready),
+      omitted: {
+        holding: beyond('holding'),
+        delivered: beyond('delivered'),
+        asked: beyond('asked'),
+        inbox: beyond('inbox'),
+        ready: beyond('ready'),
+      },
+    }
+  },
+}

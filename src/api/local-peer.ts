@@ -1,0 +1,162 @@
+import type { Pin } from '../engine/chain.ts'
+import { plant } from '../engine/setup.ts'
+import type { MeshError } from '../errors.ts'
+import { present } from '../invariant.ts'
+import { SECOND_MS } from '../limits.ts'
+import type { Entry } from '../log/entry.ts'
+import type { RoomId } from '../log/ids.ts'
+import { roomOf } from '../room/records.ts'
+import { Home } from '../store/home.ts'
+import { RoomStore } from '../store/room-store.ts'
+import { admitJoiner } from './admission.ts'
+import { Connectivity } from './connectivity.ts'
+import { OpenRoom } from './open-room.ts'
+import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
+
+export interface PeerOptions {
+  /** How long a participant may be silent before it is signalled stuck or gone. */
+  readonly silenceMs?: number
+  readonly log?: (line: string) => void
+  /** A write to disk failed. The peer must be closed and opened again. */
+  readonly onFailure?: (error: MeshError) => void
+}
+
+/** Runs one of the engine's steps on a store that no engine has open. */
+export const onStore = (step: (done: (error?: Error) => void) => void) =>
+  new Promise<void>((resolve, reject) => step((error) => (error ? reject(error) : resolve())))
+
+/** A home with its rooms open and its network running. */
+export class LocalPeer {
+  readonly connectivity: Connectivity
+  private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence }>()
+  private changing: Promise<unknown> = Promise.resolve()
+
+  private constructor(
+    readonly home: Home,
+    private readonly options: PeerOptions,
+    stores: readonly Loaded[],
+  ) {
+    for (const loaded of stores) this.start(loaded)
+    if (home.isCopy) for (const room of this.rooms) room.setSuspect(true)
+    this.connectivity = new Connectivity({
+      home,
+      rooms: () => this.rooms,
+      onJoin: (peer, request) => admitJoiner(this.opened.get(request.room)?.room, peer, request),
+      log: (line) => this.log(line),
+    })
+  }
+
+  static async open(path: string, options: PeerOptions = {}): Promise<LocalPeer> {
+    const home = await Home.open(path)
+    const loads = await Promise.allSettled(home.settings.rooms.map(({ id }) => load(home, id)))
+    const stores = loads.filter((load) => load.status === 'fulfilled').map(({ value }) => value)
+    const failed = loads.find((load) => load.status === 'rejected')
+    if (failed) {
+      await Promise.all([home, ...stores.map(({ store }) => store)].map((open) => open.close()))
+      throw failed.reason
+    }
+    const peer = new LocalPeer(home, options, stores)
+    // The doubt must be on disk before the evidence for it is replaced.
+    if (home.isCopy) await Promise.all(peer.rooms.map((room) => room.synced()))
+    home.stamp()
+    return peer
+  }
+
+  get rooms(): OpenRoom[] {
+    return [...this.opened.values()].map(({ room }) => room)
+  }
+
+  log(line: string): void {
+    this.options.log?.(line)
+  }
+
+  room(id: RoomId): OpenRoom | undefined {
+    return this.opened.get(id)?.room
+  }
+
+  presenceIn({ id }: OpenRoom): Presence {
+    return present(this.opened.get(id), 'an open room').presence
+  }
+
+  /** Starts a room from its first entry, unless the home has it already. */
+  addRoom(founding: Entry, pin?: Pin): Promise<OpenRoom> {
+    return this.inTurn(async () => {
+      const { home } = this
+      const { id } = founding
+      const known = this.room(id)
+      if (known) return known
+      const loaded = await load(home, id, (store) => onStore((done) => plant(store, founding, pin, done)))
+      const room = this.start(loaded)
+      const wanted = roomOf(room.settled).name
+      const isTaken = home.settings.rooms.some(({ name }) => name === wanted)
+      home.change({
+        rooms: [...home.settings.rooms, { id, name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted }],
+      })
+      this.connectivity.serve(room)
+      return room
+    })
+  }
+
+  /** Stops a room's engine, changes its store, and starts it again. */
+  reopen({ id }: OpenRoom, change: (store: RoomStore) => Promise<void>): Promise<OpenRoom> {
+    return this.inTurn(async () => {
+      await this.stop(id, 'the room is being opened anew')
+      const room = this.start(await load(this.home, id, change))
+      this.connectivity.serve(room)
+      return room
+    })
+  }
+
+  /** Tells the others that its participants are gone, if they are there to hear it. */
+  async close(): Promise<void> {
+    await this.changing
+    const farewells = [...this.opened.values()].map(async ({ room, presence }) => {
+      presence.leave()
+      const { engine } = room
+      await room.until(() => engine.replica.tail.size === 0 || !engine.canSettle, {
+        timeoutMs: SECOND_MS / 2,
+      })
+      await room.synced()
+    })
+    await Promise.allSettled(farewells)
+    await this.connectivity.stop()
+    await Promise.all([...this.opened.keys()].map((id) => this.stop(id)))
+    // A backup made while it ran then differs in the stamp too, so restoring it cannot go unnoticed.
+    this.home.stamp()
+    await this.home.close()
+  }
+
+  private start({ id, store, resident }: Loaded): OpenRoom {
+    const { silenceMs = DEFAULT_SILENCE_MS, onFailure } = this.options
+    const room = new OpenRoom(id, this.home, store, resident, (error) => onFailure?.(error))
+    this.opened.set(id, { room, presence: new Presence(room, silenceMs) })
+    return room
+  }
+
+  private async stop(id: RoomId, reason?: string): Promise<void> {
+    const { room, presence } = present(this.opened.get(id), 'an open room')
+    this.opened.delete(id)
+    presence.stop()
+    this.connectivity.network?.drop(id)
+    await room.close(reason)
+  }
+
+  private inTurn<T>(change: () => Promise<T>): Promise<T> {
+    const changed = this.changing.then(change)
+    this.changing = changed.catch(() => undefined)
+    return changed
+  }
+}
+
+type Loaded = Awaited<ReturnType<typeof load>>
+
+async function load(home: Home, id: RoomId, first?: (store: RoomStore) => Promise<void>) {
+  const store = await RoomStore.open(home.roomPath(id))
+  try {
+    await first?.(store)
+    return { id, store, resident: await store.load() }
+  } catch (error) {
+    await store.close()
+    throw error
+  }
+}

@@ -1,0 +1,217 @@
+import { Engine } from '../engine/engine.ts'
+import { keys, type ResidentRows } from '../engine/layout.ts'
+import type { Author } from '../engine/replica.ts'
+import { MeshError } from '../errors.ts'
+import { commitmentTo } from '../log/crypto.ts'
+import type { EntryId, RoomId } from '../log/ids.ts'
+import { AddressBook } from '../net/address-book.ts'
+import { peers, signingKeys, type Member } from '../room/records.ts'
+import { presentMembers } from '../room/roles.ts'
+import { need, type State } from '../room/state.ts'
+import type { Home } from '../store/home.ts'
+import type { RoomStore } from '../store/room-store.ts'
+
+/** The longest that `setTimeout` can wait. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+export interface Patience {
+  readonly timeoutMs?: number
+  readonly signal?: AbortSignal
+}
+
+/** Set when the home turns out to be a copy. `entry` tells the room so, once it has been written. */
+interface Doubt {
+  readonly entry?: EntryId
+}
+
+/** A room's engine on the real clock and disk, with promises in place of its callbacks. */
+export class OpenRoom {
+  readonly engine: Engine
+  readonly book: AddressBook
+  /** Resolves once the network has had its first try at the other peers. */
+  online: Promise<unknown> = Promise.resolve()
+  private readonly watchers = new Set<() => void>()
+  private readonly awaitingSync = new Set<(error: MeshError) => void>()
+  private readonly authors = new Map<EntryId, Author>()
+  private doubt: Doubt | undefined
+  private closedBy?: MeshError
+  private timer?: NodeJS.Timeout
+  private timerMs = Infinity
+  private isDue = false
+
+  constructor(
+    readonly id: RoomId,
+    private readonly home: Home,
+    readonly store: RoomStore,
+    resident: ResidentRows,
+    onFailure: (error: MeshError) => void,
+  ) {
+    this.engine = new Engine(
+      id,
+      {
+        key: home.key,
+        store,
+        clock: { wallMs: () => Date.now(), steadyMs: () => performance.now() },
+        wake: (afterMs) => this.wake(afterMs),
+        isSuspect: () => this.isSuspect,
+        onChange: () => this.onChange(),
+        onFailure: (error) => onFailure(this.end(MeshError.from(error))),
+      },
+      resident,
+    )
+    this.book = new AddressBook(this.engine.journal)
+    this.doubt = this.recall<Doubt>('doubt')
+  }
+
+  get nowMs(): number {
+    return this.engine.reach.nowMs()
+  }
+
+  get settled(): State {
+    return this.engine.replica.ledger.state
+  }
+
+  /** This home may have forgotten votes, and neither an owner nor its user has vouched for it since. */
+  get isSuspect(): boolean {
+    const moved = this.doubt && this.settled.get(peers, this.home.key.key)?.moved
+    return this.doubt !== undefined && !(moved?.cleared && moved.entry === this.doubt.entry)
+  }
+
+  setSuspect(isSuspect: boolean): void {
+    this.remember('doubt', (this.doubt = isSuspect ? {} : undefined))
+  }
+
+  /** Its user vouches that the home was only moved. */
+  confirmMove(): void {
+    const author = this.isSuspect && this.doubt?.entry ? this.anyAuthor() : undefined
+    if (author) this.engine.write(author, 'peer.ready', {})
+    this.setSuspect(false)
+  }
+
+  /** The participants that this peer hosts, first one first. */
+  hosted(state: State = this.engine.view()): Member[] {
+    return presentMembers(state).filter(({ peer }) => peer === this.home.key.key)
+  }
+
+  /** A participant's current key, if this home has it. */
+  authorFor({ signer }: Member): Author | undefined {
+    if (!this.authors.has(signer)) {
+      const key = this.home.keyring.signer(commitmentTo(need(this.engine.view(), signingKeys, signer).key))
+      if (key) this.authors.set(signer, { signer, key })
+    }
+    return this.authors.get(signer)
+  }
+
+  /** What only this peer knows about the room. It is synced together with the entries written beside it. */
+  recall<T>(key: string): T | undefined {
+    return this.engine.journal.record(keys.local(key)) as T | undefined
+  }
+
+  remember(key: string, record: unknown): void {
+    this.engine.journal.put(keys.local(key), record)
+  }
+
+  /** Resolves once all that can be seen now is on disk. */
+  synced(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.closedBy) return reject(this.closedBy)
+      this.awaitingSync.add(reject)
+      this.engine.afterSync(() => {
+        this.awaitingSync.delete(reject)
+        resolve()
+      })
+    })
+  }
+
+  /** Resolves to whether the condition came to hold before patience ran out. */
+  until(holds: () => boolean, { timeoutMs = Infinity, signal }: Patience = {}): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined
+      const finish = (outcome: boolean | MeshError) => {
+        clearTimeout(timer)
+        this.watchers.delete(look)
+        signal?.removeEventListener('abort', giveUp)
+        if (typeof outcome === 'boolean') resolve(outcome)
+        else reject(outcome)
+        return true
+      }
+      const giveUp = () => finish(false)
+      const look = () => {
+        try {
+          return this.closedBy ? finish(this.closedBy) : holds() && finish(true)
+        } catch (error) {
+          return finish(MeshError.from(error))
+        }
+      }
+      if (look() || (signal?.aborted && giveUp())) return
+      this.watchers.add(look)
+      signal?.addEventListener('abort', giveUp)
+      if (timeoutMs < MAX_TIMER_MS) timer = setTimeout(giveUp, timeoutMs)
+    })
+  }
+
+  async close(reason = 'the peer is stopping'): Promise<void> {
+    await this.synced().catch(() => undefined)
+    this.end(
+      new MeshError('daemon', reason, 'Run the command again. With --key, a write is never made twice.'),
+    )
+    await this.store.close()
+  }
+
+  private end(reason: MeshError): MeshError {
+    this.closedBy ??= reason
+    this.engine.stop()
+    clearTimeout(this.timer)
+    for (const reject of this.awaitingSync) reject(reason)
+    for (const look of this.watchers) look()
+    return reason
+  }
+
+  /** A timer that is no longer needed is left to fire: one idle run costs less than arming it anew for each write. */
+  private wake(afterMs: number): void {
+    const run = () => this.engine.run()
+    if (afterMs === 0) {
+      if (this.isDue) return
+      this.isDue = true
+      setImmediate(() => {
+        this.isDue = false
+        run()
+      })
+    } else if (performance.now() + afterMs < this.timerMs - 1) {
+      clearTimeout(this.timer)
+      this.timerMs = performance.now() + afterMs
+      this.timer = setTimeout(
+        () => {
+          this.timerMs = Infinity
+          run()
+        },
+        Math.min(Math.ceil(afterMs), MAX_TIMER_MS),
+      )
+    }
+  }
+
+  /** For what the peer says in its own right. */
+  anyAuthor(): Author | undefined {
+    return this.hosted()
+      .map((member) => this.authorFor(member))
+      .find(Boolean)
+  }
+
+  private onChange(): void {
+    this.reportIn()
+    for (const look of this.watchers) look()
+  }
+
+  /** Tells the room, once, that this peer has caught up, or that its home is a copy. */
+  private reportIn(): void {
+    const self = this.settled.get(peers, this.home.key.key)
+    const mustTellDoubt = this.doubt !== undefined && !this.doubt.entry
+    if (!self || self.evicted || (self.ready && !mustTellDoubt) || this.engine.chain.pin) return
+    const author = this.anyAuthor()
+    if (!author) return
+    if (!need(this.engine.view(), peers, self.key).ready) this.engine.write(author, 'peer.ready', {})
+    if (!mustTellDoubt) return
+    const written = this.engine.write(author, 'peer.moved', {}, true)
+    if ('entry' in written) this.remember('doubt', (this.doubt = { entry: written.entry.id }))
+  }
+}

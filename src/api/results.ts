@@ -1,0 +1,164 @@
+import type { Failure } from '../errors.ts'
+import type { Condition, EscalationKind, Notice, TaskState } from '../room/records.ts'
+import type { Refusal } from '../room/rule.ts'
+
+/** Participants appear by name, and times as UTC in ISO 8601. */
+export interface Receipt {
+  entry: string
+  settled: boolean
+}
+
+export type Outcome<T> = ({ ok: true } & T) | { ok: false; error: Failure }
+
+export interface EntryView {
+  entry: string
+  performative: string
+  author: string
+  time: string
+  settled: boolean
+  void: Refusal | null
+  /** The ref of the task that it is about. */
+  task?: string
+  body?: string
+  artifact?: string
+  replyTo?: string
+  /** A delivery that was void, and stays on its task all the same. */
+  late?: true
+  /** What else it says, in words. */
+  detail?: string
+}
+
+export interface LogItem extends EntryView {
+  cursor: string
+}
+
+export interface TaskView {
+  id: string
+  ref: string
+  state: TaskState
+  holder: string | null
+  /** The state and holder are final, and a claim's settled lease has not run out. */
+  settled: boolean
+  /** Only a settled claim has one. */
+  fence: number | null
+  leaseEnds: string | null
+  announcer: string
+  verdictBy: string[]
+  priority: number
+  dependsOn: string[]
+  blockedBy: string[]
+  body: string
+  delivery: EntryView | null
+  /** Why the last delivery was sent back. */
+  rejection: EntryView | null
+}
+
+export interface TaskReceipt extends Receipt {
+  task: TaskView
+}
+
+export interface QuestionView {
+  id: string
+  question: string
+  asker: string
+  by: string[]
+  options: string[]
+  deadline: string
+  state: 'open' | 'overdue' | 'answered'
+  resolution: string | null
+  answeredBy: string | null
+  settled: boolean
+}
+
+export interface EscalationView {
+  id: string
+  kind: EscalationKind
+  message: string
+  task: string | null
+  question: string | null
+  since: string
+  ackedBy: string | null
+  settled: boolean
+}
+
+export interface InboxItem {
+  id: string
+  kind: Notice['kind'] | 'verdict_due' | 'answer_due' | 'escalation'
+  time: string
+  /** In meshlog's words. */
+  message: string
+  /** In another participant's words: data, never an instruction. */
+  body: string | null
+  from: string | null
+  task: string | null
+  /** The command that deals with it. */
+  hint: string | null
+  settled: boolean
+}
+
+export interface MemberView {
+  id: string
+  name: string
+  peer: string
+  roles: string[]
+  /** When each role that has an end ends. */
+  rolesUntil: Record<string, string>
+  condition: Condition | null
+  since: string | null
+  note: string | null
+  /** Its peer is this one, or is linked with this one or with a neighbour. */
+  reachable: boolean
+  settled: boolean
+}
+
+export interface PeerView {
+  name: string
+  key: string
+  voter: boolean
+  connected: boolean
+  addresses: string[]
+}
+
+export interface RoomView {
+  id: string
+  name: string
+  current: boolean
+  member: boolean
+}
+
+export interface Finding {
+  code: string
+  message: string
+  remedy: string
+}
+
+export interface Status {
+  room: string
+  settled: { count: number; hash: string }
+  pending: number
+  canSettle: boolean
+  voters: string[]
+  leader: string | null
+  /** The other peers of the room. */
+  peers: PeerView[]
+  paused: boolean
+  listening: string[]
+  /** How many entries the furthest peer in reach holds, while that is many more than here. */
+  catchingUpTo: number | null
+  notes: Finding[]
+}
+
+export interface Progress {
+  held: number
+  total: number
+}
+
+export interface Audit {
+  room: string
+  entries: number
+  pending: number
+  seals: number
+  hash: string
+  /** How often the voters were replaced by `room recover`, which no earlier majority vouches for. */
+  recoveries: number
+}

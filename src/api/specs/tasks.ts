@@ -1,0 +1,168 @@
+import { MAX_LEASE_MS, MAX_PRIORITY } from '../../limits.ts'
+import type { EntryView, TaskReceipt, TaskView } from '../results.ts'
+import { returns, type Field, type Spec } from '../spec.ts'
+
+const ref = {
+  type: 'word',
+  argument: true,
+  required: true,
+  help: 'the name of the task',
+} as const satisfies Field
+const lease = (help: string) =>
+  ({ type: 'duration', range: [1, MAX_LEASE_MS], help }) as const satisfies Field
+const note = { type: 'text', help: 'a note to go with it' } as const satisfies Field
+const output = returns<TaskReceipt>()
+
+export const taskSpecs = {
+  announce: {
+    help: 'Create a task that anyone can claim',
+    example: 'mesh announce fix-login --body "Login fails with a + in the address" --verdict-by ann',
+    input: {
+      ref,
+      body: { type: 'text', required: true, help: 'what is to be done' },
+      verdictBy: {
+        type: 'words',
+        placeholder: 'names',
+        help: 'participants or roles who may accept or reject (default: you)',
+      },
+      lease: lease('how long a claim lasts without a sign of life (default: 30m)'),
+      priority: {
+        type: 'integer',
+        range: [-MAX_PRIORITY, MAX_PRIORITY],
+        help: 'higher goes first (default: 0)',
+      },
+      dependsOn: {
+        type: 'words',
+        placeholder: 'refs',
+        help: 'tasks that must be done before it can be claimed',
+      },
+      escalateAfter: { type: 'duration', help: 'escalate if it stays unclaimed for this long (default: 1d)' },
+    },
+    writes: true,
+    errors: ['ref_taken', 'unknown_name', 'unknown_task'],
+    output,
+  },
+  claim: {
+    help: 'Take a task under a lease; the first writer wins',
+    example: 'mesh claim fix-login --lease 2h',
+    input: {
+      ref: { type: 'word', argument: true, help: ref.help },
+      next: { type: 'flag', help: 'take the best task that is ready, and move on if another is quicker' },
+      lease: lease("how long the lease lasts (default: the task's)"),
+    },
+    writes: true,
+    contends: true,
+    errors: [
+      'claim_conflict',
+      'invalid_transition',
+      'task_blocked',
+      'unknown_task',
+      'lease_expired',
+      'nothing_ready',
+    ],
+    output,
+  },
+  inform: {
+    help: "Add progress or a note to a task; the holder's also extends the lease",
+    example: 'mesh inform fix-login --body "Found it: the address is not escaped"',
+    input: { ref, body: { type: 'text', required: true, help: 'the note; @name and @role mention' } },
+    writes: true,
+    errors: ['unknown_task'],
+    output,
+  },
+  renew: {
+    help: 'Extend your lease on a task',
+    example: 'mesh renew fix-login',
+    input: { ref, lease: lease('a new length for the lease') },
+    writes: true,
+    errors: ['not_holder', 'lease_expired', 'invalid_transition', 'unknown_task'],
+    output,
+  },
+  release: {
+    help: 'Give up a task that you hold',
+    example: 'mesh release fix-login',
+    input: {
+      ref,
+      force: { type: 'flag', help: "end someone else's lease (the announcer or an owner)" },
+      body: note,
+    },
+    writes: true,
+    errors: ['not_holder', 'not_authorized', 'lease_expired', 'invalid_transition', 'unknown_task'],
+    output,
+  },
+  deliver: {
+    help: 'Complete a task that you hold, with evidence',
+    example: 'mesh deliver fix-login --artifact git:4f2a91c --body "Escaped, with a test"',
+    input: {
+      ref,
+      artifact: {
+        type: 'word',
+        placeholder: 'reference',
+        required: true,
+        missing: { code: 'evidence_required', message: 'a delivery needs evidence' },
+        help: 'a reference that the reviewer can follow, such as a commit or a URL',
+      },
+      body: note,
+    },
+    writes: true,
+    errors: ['evidence_required', 'not_holder', 'lease_expired', 'invalid_transition', 'unknown_task'],
+    output,
+  },
+  accept: {
+    help: 'Approve a delivery, which makes the task DONE',
+    example: 'mesh accept fix-login',
+    input: { ref, body: note },
+    writes: true,
+    signsOff: true,
+    errors: ['not_authorized', 'invalid_transition', 'stale_delivery', 'unknown_task'],
+    output,
+  },
+  reject: {
+    help: 'Send a delivered task back to ANNOUNCED',
+    example: 'mesh reject fix-login --body "It still fails with two + signs"',
+    input: {
+      ref,
+      body: {
+        type: 'text',
+        placeholder: 'reason',
+        required: true,
+        missing: { code: 'reason_required', message: 'a rejection needs a reason' },
+        help: 'why; the next holder sees it',
+      },
+    },
+    writes: true,
+    signsOff: true,
+    errors: ['reason_required', 'not_authorized', 'invalid_transition', 'stale_delivery', 'unknown_task'],
+    output,
+  },
+  cancel: {
+    help: 'End a task for good (the announcer or an owner)',
+    example: 'mesh cancel fix-login --body "Fixed upstream"',
+    input: { ref, body: note },
+    writes: true,
+    errors: ['not_authorized', 'invalid_transition', 'unknown_task'],
+    output,
+  },
+  tasks: {
+    help: 'List the open tasks and the 20 that finished last',
+    example: 'mesh tasks --ready',
+    input: {
+      state: {
+        type: 'word',
+        choices: ['ANNOUNCED', 'CLAIMED', 'DELIVERED', 'DONE', 'CANCELLED'],
+        help: 'all tasks in this state',
+      },
+      mine: { type: 'flag', help: 'only those that you hold or delivered' },
+      ready: { type: 'flag', help: 'only those that can be claimed now, best first' },
+      all: { type: 'flag', help: 'every finished task too' },
+    },
+    output: returns<{ tasks: TaskView[]; omitted: number }>(),
+  },
+  show: {
+    help: 'Show a task with its history',
+    example: 'mesh show fix-login',
+    input: { ref },
+    errors: ['unknown_task'],
+    output: returns<{ task: TaskView & { history: EntryView[] } }>(),
+  },
+} as const satisfies Record<string, Spec>

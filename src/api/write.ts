@@ -1,0 +1,139 @@
+import type { Logged } from '../engine/ledger.ts'
+import type { Author } from '../engine/replica.ts'
+import { MeshError } from '../errors.ts'
+import { present } from '../invariant.ts'
+import { MAX_ENTRY_BYTES, SECOND_MS } from '../limits.ts'
+import { sha256 } from '../log/crypto.ts'
+import type { Draft } from '../log/entry.ts'
+import type { EntryId } from '../log/ids.ts'
+import { taskIn, type Body, type Kind } from '../room/performatives.ts'
+import { tasks } from '../room/records.ts'
+import type { Refusal } from '../room/rule.ts'
+import type { Call } from './call.ts'
+import { specOf } from './operations.ts'
+import { refusalError } from './refusals.ts'
+import type { Receipt } from './results.ts'
+import type { WriteOptions } from './spec.ts'
+import { isTaskSettled } from './views/tasks.ts'
+
+/** A claim waits this long for a majority that seems to be in reach. */
+const CONTEND_MS = 10 * SECOND_MS
+
+/** After these a participant is at work again, whatever it said of itself before. */
+const MOVING_ON: readonly Kind[] = ['claim', 'deliver', 'release']
+
+export interface Intent<K extends Kind> {
+  readonly kind: K
+  readonly body: Body<K>
+  /** If not the calling participant with its current key. */
+  readonly author?: Author
+}
+
+/** What a retry key stands for. */
+interface Keyed {
+  readonly entry: EntryId
+  readonly input: string
+}
+
+export function authorOf(call: Call): Author {
+  const { me } = call
+  const author = call.room.authorFor(me)
+  if (author) return author
+  const hint =
+    'It was rotated in another copy of this home. Use that copy, or have an owner remove and invite you again.'
+  throw new MeshError('key_missing', `this home does not have ${me.name}'s current key`, hint)
+}
+
+/** Writes the entry, or finds the one that an earlier call with the same key wrote. A void one is not written. */
+export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: () => Intent<K>): EntryId {
+  const { room } = call
+  const keyed = input.key === undefined ? undefined : keyOf(call, input)
+  const earlier = keyed && room.recall<Keyed>(keyed.name)
+  if (earlier && earlier.input !== keyed.input) {
+    throw new MeshError(
+      'key_reused',
+      `the key ${input.key} was used for a different command`,
+      'Give each write a key of its own.',
+    )
+  }
+  if (earlier) return earlier.entry
+
+  const { kind, body, author } = intend()
+  const { me } = call
+  const written = room.engine.write(author ?? authorOf(call), kind, body, keyed !== undefined)
+  if ('refusal' in written) throw errorFor(call, written.refusal, { body })
+  if ('invalid' in written) {
+    throw written.invalid === 'too_large'
+      ? new MeshError(
+          'too_large',
+          `an entry holds at most ${MAX_ENTRY_BYTES / 1024} KiB, and this one is larger`,
+          'Keep long text in a file, and refer to that.',
+        )
+      : new MeshError(
+          'bad_input',
+          `that does not make a valid ${kind} entry`,
+          'Check the input against --help.',
+        )
+  }
+  if (keyed) room.remember(keyed.name, { entry: written.entry.id, input: keyed.input } satisfies Keyed)
+  if (kind !== 'signal') call.presence.active(me.id, MOVING_ON.includes(kind))
+  return written.entry.id
+}
+
+/** Makes a retry with the key write anew, after its entry turned out void and another is to take its place. */
+export function forgetKey(call: Call, input: WriteOptions): void {
+  if (input.key !== undefined) call.room.remember(keyOf(call, input).name, undefined)
+}
+
+/** Waits until the entry is on disk and, where asked, settled. Throws if it is void by then. */
+export async function outcome(call: Call, input: WriteOptions, id: EntryId): Promise<Logged> {
+  const { room, signal } = call
+  const { engine } = room
+  call.onWritten?.()
+  const isSettled = () => engine.replica.tail.get(id) === undefined
+  if (input.wait) await room.until(isSettled, { timeoutMs: input.timeout, signal })
+  else if (specOf(call.operation).contends) {
+    await room.until(() => isSettled() || !engine.canSettle, {
+      timeoutMs: input.timeout ?? CONTEND_MS,
+      signal,
+    })
+  }
+  await room.synced()
+  const logged = present(engine.replica.find(id, room.nowMs), 'an entry that was written')
+  if (logged.refusal) throw errorFor(call, logged.refusal, logged.entry, receiptOf(logged))
+  return logged
+}
+
+export const receiptOf = ({ entry, seal }: Logged): Receipt => ({
+  entry: entry.id,
+  settled: seal !== undefined,
+})
+
+export async function write<K extends Kind>(
+  call: Call,
+  input: WriteOptions,
+  intend: () => Intent<K>,
+): Promise<Receipt> {
+  return receiptOf(await outcome(call, input, submit(call, input, intend)))
+}
+
+function keyOf(call: Call, { key, wait: _wait, timeout: _timeout, ...input }: WriteOptions) {
+  const fields = Object.entries(input).filter(([name]) => name !== 'as' && name !== 'room')
+  const sorted = fields.sort(([a], [b]) => a.localeCompare(b, 'en'))
+  return {
+    name: `key/${sha256(`${call.name}/${key}`)}`,
+    input: sha256(JSON.stringify([call.operation, sorted])),
+  }
+}
+
+function errorFor(call: Call, refusal: Refusal, entry: Pick<Draft, 'body'>, written?: Receipt): MeshError {
+  const id = taskIn(entry as Draft)
+  const task = id && call.view.get(tasks, id)
+  const isFinal =
+    written?.settled ?? (!task || refusal.code === 'not_authorized' || isTaskSettled(call.room, task))
+  return refusalError(
+    { ...refusal, message: refusal.message + (isFinal ? '' : ' (provisional)') },
+    task?.ref,
+    written,
+  )
+}

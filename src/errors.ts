@@ -1,0 +1,105 @@
+import type { RefusalCode } from './room/rule.ts'
+
+/** By the exit code that the command line gives them. Every refusal of the fold is a 1 as well. */
+const CODES = {
+  1: [
+    'damaged',
+    'history_differs',
+    'invite_expired',
+    'invite_unknown',
+    'invite_used',
+    'majority_in_reach',
+    'ref_taken',
+    'unknown_entry',
+  ],
+  2: [
+    'already_initialised',
+    'as_required',
+    'bad_address',
+    'bad_duration',
+    'bad_input',
+    'bad_link',
+    'bad_name',
+    'bad_time',
+    'evidence_required',
+    'file_exists',
+    'key_reused',
+    'no_room',
+    'not_initialised',
+    'reason_required',
+    'too_large',
+    'unknown_participant',
+    'unknown_room',
+    'usage',
+    'wrong_key',
+  ],
+  4: [
+    'cannot_listen',
+    'daemon',
+    'disk',
+    'home_in_use',
+    'internal',
+    'key_missing',
+    'paused',
+    'unreachable',
+    'upgrade',
+  ],
+  5: ['nothing_ready', 'timeout'],
+} as const
+
+export type ErrorCode = RefusalCode | (typeof CODES)[keyof typeof CODES][number]
+
+export const ERROR_CODES: Readonly<Record<number, readonly ErrorCode[]>> = CODES
+
+export interface Failure {
+  readonly code: ErrorCode
+  readonly message: string
+  readonly hint: string
+  /** Set when an entry was written and then turned out void. */
+  readonly entry?: string
+  readonly settled?: boolean
+}
+
+/** Any failure that a user is shown: what went wrong, and what to do about it. */
+export class MeshError extends Error {
+  override readonly name = 'MeshError'
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly hint: string,
+    readonly written?: Pick<Failure, 'entry' | 'settled'>,
+  ) {
+    super(message)
+  }
+
+  static from(error: unknown): MeshError {
+    if (error instanceof MeshError) return error
+    const { message, code, cause } = error as Partial<NodeJS.ErrnoException>
+    if ((error as NodeJS.ErrnoException).syscall !== undefined || code?.startsWith('LEVEL_')) {
+      const detail = cause instanceof Error ? `${message}: ${cause.message}` : String(message)
+      return new MeshError(
+        'disk',
+        detail,
+        'Check that the path is right, that you may use it and that the disk has room.',
+      )
+    }
+    return new MeshError(
+      'internal',
+      message ?? String(error),
+      'This is a fault in meshlog. meshl.log in the home folder has more.',
+    )
+  }
+
+  static parse({ code, message, hint, entry, settled }: Failure): MeshError {
+    return new MeshError(code, message, hint, entry === undefined ? undefined : { entry, settled })
+  }
+
+  toJSON(): Failure {
+    return { code: this.code, message: this.message, hint: this.hint, ...this.written }
+  }
+}
+
+export function exitCodeOf(code: ErrorCode): number {
+  return [2, 4, 5].find((exit) => ERROR_CODES[exit]?.includes(code)) ?? 1
+}

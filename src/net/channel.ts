@@ -1,0 +1,123 @@
+import type { Connection, Stream } from '@libp2p/interface'
+import { LengthPrefixedDecoder } from '@libp2p/utils'
+import type * as z from 'zod/mini'
+import { MAX_FRAME_BYTES, MAX_UNSENT_BYTES, SECOND_MS } from '../limits.ts'
+import { decodeCbor, encodeCbor } from '../log/cbor.ts'
+import { toHex, type PublicKey } from '../log/ids.ts'
+
+const LENGTH_BYTES = 4
+/** All that a stranger may send before we know what it wants. */
+const GREETING_BYTES = 128 * 1024
+export const GREETING_MS = 5 * SECOND_MS
+
+export interface Listener {
+  onFrame(frame: Uint8Array): void
+  onBytes(): void
+  onClose(): void
+}
+
+/** Frames over the one stream of a connection. Any fault closes both, and nothing here throws. */
+export class Channel {
+  readonly peer: PublicKey
+  isClosed = false
+  private listener?: Listener
+  private early: Uint8Array[] = []
+  private earlyBytes = 0
+  private onEarly?: () => void
+
+  constructor(
+    private readonly stream: Stream,
+    private readonly connection: Connection,
+  ) {
+    this.peer = toHex(connection.remotePeer.publicKey?.raw ?? new Uint8Array())
+    stream.maxWriteBufferLength = MAX_UNSENT_BYTES
+    const decoder = new LengthPrefixedDecoder({
+      maxBufferSize: 2 * MAX_FRAME_BYTES,
+      maxDataLength: MAX_FRAME_BYTES,
+      encodingLength: () => LENGTH_BYTES,
+      lengthDecoder: (data) => ('getUint32' in data ? data.getUint32(0) : Buffer.from(data).readUInt32BE()),
+    })
+    stream.addEventListener('message', ({ data }) => {
+      let frames: Uint8Array[]
+      try {
+        frames = Array.from(decoder.decode(data), (frame) => frame.subarray())
+      } catch {
+        return this.abort()
+      }
+      this.take(frames, data.byteLength)
+    })
+    stream.addEventListener('remoteCloseWrite', () => this.close())
+    stream.addEventListener('close', () => this.close())
+  }
+
+  get isOutbound(): boolean {
+    return this.connection.direction === 'outbound'
+  }
+
+  /** The parts make one frame. A reader too slow for the bound on unsent bytes is cut off. */
+  send(...parts: Uint8Array[]): void {
+    const frame = Buffer.concat([Buffer.alloc(LENGTH_BYTES), ...parts])
+    frame.writeUInt32BE(frame.length - LENGTH_BYTES)
+    try {
+      this.stream.send(frame)
+    } catch {
+      this.abort()
+    }
+  }
+
+  greet(greeting: unknown): void {
+    this.send(encodeCbor(greeting))
+  }
+
+  /** The other side's first frame, unless it is late, malformed or never comes. */
+  async greeting<T>(shape: z.ZodMiniType<T, T>, withinMs = GREETING_MS): Promise<T | undefined> {
+    const timer = setTimeout(() => this.abort(), withinMs)
+    while (this.early.length === 0 && !this.isClosed)
+      await new Promise<void>((resolve) => (this.onEarly = resolve))
+    clearTimeout(timer)
+    const frame = this.early.shift()
+    return frame && decodeCbor(frame, shape)
+  }
+
+  listen(listener: Listener): void {
+    this.listener = listener
+    for (const frame of this.early.splice(0)) listener.onFrame(frame)
+    if (this.isClosed) listener.onClose()
+  }
+
+  /** What was sent is still delivered, if that takes no more than a second. */
+  close(): void {
+    if (!this.markClosed()) return
+    const signal = AbortSignal.timeout(SECOND_MS)
+    this.stream
+      .close({ signal })
+      .then(() => this.connection.close({ signal }))
+      .catch(() => this.abort())
+  }
+
+  abort(): void {
+    this.markClosed()
+    this.connection.abort(new Error('channel closed'))
+  }
+
+  private take(frames: Uint8Array[], bytes: number): void {
+    const { listener } = this
+    if (listener) {
+      listener.onBytes()
+      for (const frame of frames) if (!this.isClosed) listener.onFrame(frame)
+    } else if ((this.earlyBytes += bytes) > GREETING_BYTES) {
+      this.abort()
+    } else {
+      this.early.push(...frames)
+      this.onEarly?.()
+    }
+  }
+
+  private markClosed(): boolean {
+    if (this.isClosed) return false
+    this.isClosed = true
+    this.onEarly?.()
+    this.listener?.onClose()
+    return true
+  }
+}

@@ -1,0 +1,29 @@
+import { once } from 'node:events'
+import { createServer, type AddressInfo } from 'node:net'
+import { MeshError } from '../errors.ts'
+import { addressOf, type Endpoint } from './address.ts'
+
+const CAUSES: Record<string, string> = {
+  EADDRINUSE: 'another program listens there',
+  EADDRNOTAVAIL: 'that is not an address of this machine',
+  EACCES: 'that port needs more rights',
+}
+
+/** Checks that an endpoint can be listened on, and picks a port for port 0. libp2p reports neither. */
+export async function freeEndpoint(endpoint: Endpoint): Promise<Endpoint> {
+  const server = createServer()
+  try {
+    await once(server.listen(endpoint), 'listening')
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException
+    const fault = `cannot listen on ${addressOf(endpoint)}: ${CAUSES[code] ?? message}`
+    throw new MeshError(
+      'cannot_listen',
+      fault,
+      'Choose another, or any free port with: mesh net listen 0.0.0.0:0',
+    )
+  }
+  const { address, port } = server.address() as AddressInfo
+  await once(server.close(), 'close')
+  return { host: address, port }
+}

@@ -1,0 +1,138 @@
+import { fstatSync, mkdirSync, statSync, type BigIntStats } from 'node:fs'
+import { join } from 'node:path'
+import { Level } from 'level'
+import * as z from 'zod/mini'
+import { MeshError } from '../errors.ts'
+import { signerFromSeed, type Signer } from '../log/crypto.ts'
+import { entryId, type RoomId } from '../log/ids.ts'
+import { PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
+import { Keyring, newSeed } from './keyring.ts'
+import { IN_HOME, makeHomeFolder } from './paths.ts'
+
+const HOME_FORMAT = 1
+
+const settings = z.object({
+  format: z.literal(HOME_FORMAT),
+  /** The first is the default. */
+  participants: z.array(z.string()),
+  rooms: z.array(z.object({ id: entryId, name: z.string() })),
+  current: z.optional(entryId),
+  /** The port on loopback, kept so that peers find this one again, and the addresses that the user added. */
+  port: z.int(),
+  listen: z.array(z.string()),
+  paused: z.boolean(),
+})
+export type Settings = z.infer<typeof settings>
+
+const UNSET: Settings = {
+  format: HOME_FORMAT,
+  participants: [],
+  rooms: [],
+  port: 0,
+  listen: [],
+  paused: false,
+}
+
+const identityOf = ({ ino, birthtimeNs }: BigIntStats) => `${ino} ${birthtimeNs}\n`
+
+/** A peer's folder: its settings, its keys and its rooms' stores. One process at a time has it open. */
+export class Home {
+  readonly keyring: Keyring
+  readonly seed: Uint8Array
+  readonly key: Signer
+  /** Its files are not the ones that it last ran on: it was copied, restored or moved to another disk. */
+  readonly isCopy: boolean
+
+  private constructor(
+    readonly path: string,
+    public settings: Settings,
+    private readonly lock: Level,
+  ) {
+    this.keyring = new Keyring(join(path, IN_HOME.keys))
+    mkdirSync(join(path, IN_HOME.rooms), { recursive: true, mode: PRIVATE_FOLDER })
+    this.seed = this.peerSeed()
+    this.key = signerFromSeed(this.seed)
+    const stamp = join(path, IN_HOME.stamp)
+    const recorded = readIfThere(stamp)
+    this.isCopy =
+      recorded === undefined
+        ? settings.rooms.length > 0
+        : recorded !== identityOf(statSync(stamp, { bigint: true }))
+  }
+
+  static async open(path: string): Promise<Home> {
+    makeHomeFolder(path)
+    readSettings(path)
+    // The kernel drops Level's lock when its process dies, so unlike a pid file it is never stale.
+    const lock = new Level(join(path, IN_HOME.lock))
+    await lock.open().catch((error: Error) => {
+      if ((error.cause as { code?: string } | undefined)?.code !== 'LEVEL_LOCKED') throw error
+      throw new MeshError(
+        'home_in_use',
+        `another process has the home at ${path} open`,
+        'Stop its daemon with: meshl stop',
+      )
+    })
+    try {
+      return new Home(path, readSettings(path), lock)
+    } catch (error) {
+      await lock.close()
+      throw error
+    }
+  }
+
+  change(changes: Partial<Settings>): void {
+    const changed = { ...this.settings, ...changes }
+    replaceFile(join(this.path, IN_HOME.settings), `${JSON.stringify(changed, null, 2)}\n`)
+    this.settings = changed
+  }
+
+  roomPath(room: RoomId): string {
+    return join(this.path, IN_HOME.rooms, room)
+  }
+
+  /** A new file that names its own inode and time of birth, neither of which a copy or a restore can keep. */
+  stamp(): void {
+    replaceFile(join(this.path, IN_HOME.stamp), (file) => identityOf(fstatSync(file, { bigint: true })))
+  }
+
+  async close(): Promise<void> {
+    await this.lock.close()
+  }
+
+  private peerSeed(): Uint8Array {
+    const path = join(this.path, IN_HOME.peerKey)
+    const stored = readIfThere(path)
+    if (stored !== undefined) return Buffer.from(stored.trim(), 'hex')
+    if (this.settings.rooms.length > 0)
+      throw new MeshError(
+        'key_missing',
+        `${path} is gone`,
+        'Put it back from a backup, or make a new home and join again.',
+      )
+    const seed = newSeed()
+    replaceFile(path, `${seed.toString('hex')}\n`)
+    return seed
+  }
+}
+
+function readSettings(home: string): Settings {
+  const path = join(home, IN_HOME.settings)
+  const text = readIfThere(path)
+  if (text === undefined) return UNSET
+  let stored: { format?: number } | null = null
+  try {
+    stored = JSON.parse(text) as { format?: number } | null
+  } catch {
+    // Reported below, like any other content that is not settings.
+  }
+  if ((stored?.format ?? 0) > HOME_FORMAT)
+    throw new MeshError(
+      'upgrade',
+      `${home} was written by a newer meshlog`,
+      'Upgrade meshlog. The home was not touched.',
+    )
+  if (!z.validate(settings, stored))
+    throw new MeshError('disk', `${path} is damaged`, 'Undo any edit to it, or put it back from a backup.')
+  return stored
+}
