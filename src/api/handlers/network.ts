@@ -7,7 +7,13 @@ import { peerNames } from '../views/people.ts'
 import { statusOf } from '../views/status.ts'
 
 export const networkHandlers: Handlers<'status' | `net.${'pause' | 'resume' | 'listen' | 'dial'}`> = {
-  async status(_, { peer, room }) {
+  async status({ wait, count = 0, timeout }, { peer, room, signal }) {
+    const { tail, ledger } = room.engine.replica
+    const isThere = () => ledger.head.count >= count && !(wait && tail.size > 0)
+    if (!(await room.until(isThere, { timeoutMs: timeout, signal }))) {
+      const fault = `${ledger.head.count} entries are settled and ${tail.size} provisional`
+      throw new MeshError('timeout', fault, 'See what is in the way with: mesh doctor')
+    }
     // A room that settles alone answers at once; any other would look cut off while the daemon is still starting.
     if (!room.engine.canSettle) await peer.connectivity.triedFor(room)
     return statusOf(peer, room)

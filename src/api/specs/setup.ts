@@ -214,8 +214,13 @@ export const setupSpecs = {
   },
   status: {
     help: 'Show what is settled, what is pending, and who is in reach',
-    example: 'mesh status',
-    input: {},
+    example: 'mesh status --wait --timeout 30s',
+    input: {
+      wait: { type: 'flag', help: 'return only once nothing is provisional' },
+      count: { type: 'integer', help: 'return only once this many entries are settled here' },
+      timeout: { type: 'duration', help: 'stop waiting after this long' },
+    },
+    errors: ['timeout'],
     output: returns<Status>(),
   },
   doctor: {
