@@ -45,6 +45,7 @@ export function isSignedBy(
   message: Uint8Array,
   signature: Uint8Array,
 ): boolean {
+  if (signature.length !== SIGNATURE_BYTES) return false
   return sodium.crypto_sign_verify_detached(
     Buffer.from(signature),
     Buffer.concat([scope, message]),

@@ -46,7 +46,9 @@ export function signEntry(draft: Draft, key: Signer, scope: Scope): Entry {
     body,
   ])
   const bytes = Buffer.concat([key.sign(scope, signed), signed])
-  return { signer, parents, timeMs, kind, body, id: sha256(bytes), bytes }
+  const id = sha256<EntryId>(bytes)
+  // The writer must fold what its readers will, and encoding can change a body: it replaces lone surrogates.
+  return decodeEntry(bytes, id) ?? { signer, parents, timeMs, kind, body, id, bytes }
 }
 
 /** Checks the envelope only. The caller owes the check of the body and of the signature. */
