@@ -69,7 +69,10 @@ export function closeSeal(
 function judge(entry: Entry, moment: Moment): Refusal | undefined {
   const { state, id, epoch, position, timeMs } = moment
   const said = utteranceOf(entry)
-  if (said.kind === FOUNDING) return void found(said.body, moment)
+  if (said.kind === FOUNDING) {
+    found(said.body, moment)
+    return undefined
+  }
   const author = state.get(members, authorOf(state, entry))
   if (!author || author.removed)
     return refuse('not_member', `${author?.name ?? 'its author'} is not in the room`)

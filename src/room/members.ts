@@ -2,7 +2,7 @@ import * as z from 'zod/mini'
 import { MAX_PEERS } from '../limits.ts'
 import { entryId, hash, publicKey, type PublicKey } from '../log/ids.ts'
 import { name, names, takeName } from './names.ts'
-import { members, peers, roomOf, rooms, type Member } from './records.ts'
+import { members, peers, presentIds, roomOf, rooms, type Member } from './records.ts'
 import {
   checkRoleName,
   declareRole,
@@ -15,9 +15,14 @@ import {
   presentMembers,
 } from './roles.ts'
 import { refuse, rule, type Moment } from './rule.ts'
-import { update } from './state.ts'
+import { update, type State } from './state.ts'
 import { reopen, tasksHeldBy } from './task-state.ts'
 import { presentPeers, replaceVoters, votersWithout } from './voters.ts'
+
+/** Anyone may add agents, and a mention costs a step for each participant, so their number needs a bound. */
+export const MAX_HOSTED = 256
+
+const hostedBy = (state: State, key: PublicKey) => presentMembers(state).filter(({ peer }) => peer === key)
 
 /** A key, and the commitment to the only key that may replace it. */
 const keys = { key: publicKey, next: hash }
@@ -28,6 +33,7 @@ function enrol({ state, id, position }: Moment, asked: string, peer: PublicKey, 
   const name = takeName(state, names, asked, id)
   const roles = role === undefined ? [] : [{ name: role }]
   state.set(members, id, { id, name, asked, peer, position, signer: id, roles, removed: false })
+  state.set(presentIds, id, id)
   return name
 }
 
@@ -74,7 +80,9 @@ export const admit = rule(
 )
 
 export const addAgent = rule({ name, ...keys }, (body, act) => {
-  enrol(act, body.name, act.author.peer)
+  if (hostedBy(act.state, act.author.peer).length >= MAX_HOSTED)
+    return refuse('room_full', `a peer hosts at most ${MAX_HOSTED} participants`)
+  return void enrol(act, body.name, act.author.peer)
 })
 
 /** Signed by the key that it reveals. Admission has checked that the author had committed to that key. */
@@ -87,7 +95,7 @@ export const remove = rule({ member: entryId, peer: z.boolean() }, (body, act) =
   const { state, author } = act
   const target = presentMember(state, body.member)
   if ('code' in target) return target
-  const hosted = presentMembers(state).filter(({ peer }) => peer === target.peer)
+  const hosted = hostedBy(state, target.peer)
   const leaving = body.peer ? hosted : [target]
   const evicts = leaving.length === hosted.length
   // Only a peer's first participant takes the others along: an agent cannot end its person's membership.
@@ -107,4 +115,5 @@ function dismiss({ id, roles }: Member, moment: Moment): void {
   for (const role of roles) dropRole(moment.state, id, role.name)
   for (const task of tasksHeldBy(moment.state, id)) reopen(task, moment)
   update(moment.state, members, id, { removed: true })
+  moment.state.set(presentIds, id, undefined)
 }

@@ -17,7 +17,7 @@ export const refs: Table<Named> = { name: 'ref', live: false }
 // Explicit ranges, since Unicode properties differ between Node versions and peers must agree. They leave
 // out controls, spaces, direction marks and other invisible characters.
 const BEYOND_ASCII =
-  '\\u00c0-\\u034e\\u0350-\\u061b\\u061d-\\u115e\\u1161-\\u167f\\u1681-\\u180a\\u1810-\\u1fff\\u3001-\\u3163\\u3165-\\ud7ff'
+  '\\u00c0-\\u034e\\u0350-\\u061b\\u061d-\\u115e\\u1161-\\u167f\\u1681-\\u17b3\\u17b6-\\u180a\\u1810-\\u1fff\\u3001-\\u3163\\u3165-\\ud7ff'
 const word = (marks: string, maxLength: number) =>
   z
     .string()

@@ -19,7 +19,7 @@ export interface Peer {
   /** It may be promoted to voter without anyone asking. */
   readonly candidate: boolean
   readonly evicted: boolean
-  /** The entry in which it said that its home was moved or restored, and whether an owner has since let it vote. */
+  /** The entry in which it said that its home was moved or restored, and whether it has since been vouched for. */
   readonly moved?: { readonly entry: EntryId; readonly cleared: boolean }
 }
 
@@ -139,7 +139,11 @@ export const deadlines: Table<Deadline> = { name: 'deadline', live: true }
 /** The text of a task or question, apart from its record so that the record stays small. */
 export const texts: Table<string> = { name: 'text', live: false }
 
-/** Every entry about a task, applied or void. */
+/** Indexes, so that no entry costs a scan of all who ever joined, or of all open tasks. Each id is its own key. */
+export const presentIds: Table<EntryId> = { name: 'present', live: true }
+export const heldIds = (holder: EntryId): Table<EntryId> => ({ name: `held:${holder}`, live: true })
+
+/** Every entry about a task after its announcement, applied or void. */
 export const histories = new Lists<EntryId>('history')
 export const dependents = new Lists<EntryId>('dependent')
 export const notices = new Lists<Notice>('notice')

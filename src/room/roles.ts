@@ -4,7 +4,7 @@ import { timeMs } from '../log/entry.ts'
 import { entryId, listOf, type EntryId } from '../log/ids.ts'
 import { deadlineKey, schedule, unschedule } from './deadlines.ts'
 import { name, names } from './names.ts'
-import { byPosition, members, type Audience, type Member } from './records.ts'
+import { byPosition, members, presentIds, type Audience, type Member } from './records.ts'
 import { refuse, rule, type Act, type Refusal } from './rule.ts'
 import { need, update, type State } from './state.ts'
 
@@ -19,8 +19,8 @@ export const audience = z.strictObject({
 
 export const presentMembers = (state: State) =>
   state
-    .live(members)
-    .filter(({ removed }) => !removed)
+    .live(presentIds)
+    .map((id) => need(state, members, id))
     .sort(byPosition)
 
 export const holdsRole = (member: Member, role: string, atMs: number) =>

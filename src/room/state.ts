@@ -33,7 +33,7 @@ export class Rows {
 
   of<T>({ name }: Pick<Table<T>, 'name'>): Map<string, T | undefined> {
     let rows = this.tables.get(name)
-    if (!rows) this.tables.set(name, (rows = new Map()))
+    if (!rows) this.tables.set(name, (rows = new Map<string, unknown>()))
     return rows as Map<string, T | undefined>
   }
 

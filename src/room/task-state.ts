@@ -5,6 +5,7 @@ import {
   byPosition,
   dependents,
   finished,
+  heldIds,
   isFinished,
   notices,
   tasks,
@@ -21,16 +22,23 @@ export const leaseOf = (task: Task) => (task.state === 'CLAIMED' ? task.lease : 
 
 export const tasksHeldBy = (state: State, member: EntryId) =>
   state
-    .live(tasks)
-    .filter((task) => leaseOf(task)?.holder === member)
+    .live(heldIds(member))
+    .map((id) => need(state, tasks, id))
     .sort(byPosition)
 
-/** Stores a task with the one deadline that its state calls for. */
+/** Stores a task with the one deadline that its state calls for. If its holder may change, use `replace`. */
 export function save(state: State, task: Task, timeMs: number): void {
   state.set(tasks, task.id, task)
   const atMs = leaseOf(task)?.endsMs ?? (isReady(task) ? timeMs + task.unclaimedMs : undefined)
   if (atMs === undefined) unschedule(state, task.id)
   else schedule(state, { kind: 'task', subject: task.id, atMs })
+}
+
+function replace(state: State, before: Task, after: Task, timeMs: number): void {
+  const [ended, begun] = [leaseOf(before), leaseOf(after)]
+  if (ended) state.set(heldIds(ended.holder), before.id, undefined)
+  if (begun) state.set(heldIds(begun.holder), after.id, after.id)
+  save(state, after, timeMs)
 }
 
 /** A change of state, which also ends whatever was escalated about the old one. */
@@ -40,7 +48,7 @@ export function move(
   { state, id, timeMs }: Moment,
 ): void {
   const moved = { ...task, lapsed: undefined, cause: id, ...change }
-  save(state, moved, timeMs)
+  replace(state, task, moved, timeMs)
   resolveEscalation(state, task.id)
   if (!isFinished(moved)) return
   finished.append(state, 'tasks', task.id)
@@ -67,7 +75,7 @@ export function tellLeaseEnded(state: State, task: Task, { holder, claim, endsMs
 export function onTaskDeadline(state: State, task: Task, atMs: number): void {
   const lease = leaseOf(task)
   if (!lease) return escalate(state, task.cause, { kind: 'unclaimed', subject: task.id, sinceMs: atMs })
-  save(state, { ...task, state: 'ANNOUNCED', lease: undefined, lapsed: lease }, atMs)
+  replace(state, task, { ...task, state: 'ANNOUNCED', lease: undefined, lapsed: lease }, atMs)
   escalate(state, lease.claim, {
     kind: 'lease_expired',
     subject: task.id,

@@ -43,7 +43,7 @@ function announcerOrOwner(task: Task, { author, state }: Act, deed: string): Ref
 
 /**
  * The author's lease under `claim`, if it covers the entry's time. One that the room has expired since still
- * counts, with a new fence, as long as nothing else has happened to the task: the holder was only out of reach.
+ * counts, as a fresh claim, as long as nothing else has happened to the task: the holder was only out of reach.
  */
 function ownLease(task: Task, claim: EntryId | undefined, act: Act, deed: string): Lease | Refusal {
   const held = leaseOf(task)
@@ -62,7 +62,7 @@ function ownLease(task: Task, claim: EntryId | undefined, act: Act, deed: string
       `${act.author.name}'s lease on ${task.ref} ended ${inWords(act.timeMs - lease.endsMs)} earlier`,
     )
   }
-  return held ?? { ...lease, fence: fenceAt(act) }
+  return held ?? { ...lease, endsMs: act.timeMs + lease.lengthMs, fence: fenceAt(act) }
 }
 
 /** A backdated renewal never shortens a lease. */
