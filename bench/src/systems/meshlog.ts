@@ -10,7 +10,7 @@ export const system: System = {
   hasFinality: true,
   create: (setup) => start(setup, (peer) => peer.call('room.create', { name: 'bench' })),
   join: (setup, link) => start(setup, (peer) => peer.call('join', { link })),
-  reopen: async ({ directory }) => replicaOn(await openPeer({ home: directory })),
+  reopen: async ({ directory }) => replicaOn(await openPeer({ home: directory }), true),
 }
 
 async function start({ directory }: Setup, enter: (peer: Client) => Promise<unknown>): Promise<Replica> {
@@ -20,14 +20,13 @@ async function start({ directory }: Setup, enter: (peer: Client) => Promise<unkn
   return replicaOn(peer)
 }
 
-function replicaOn(peer: Client): Replica {
+/** A peer that was stopped has signalled that too, but has nothing left to wait for. */
+function replicaOn(peer: Client, isReopened = false): Replica {
   const seen = new Set<string>()
   let cursor: string | undefined
   let joiners: number | undefined
-  let hasCounted = false
 
   async function waitFinal(count: number): Promise<void> {
-    hasCounted = true
     for (let assumed; assumed === undefined || assumed !== joiners;) {
       assumed = joiners ?? 0
       joiners = (await peer.call('status', { count: count + recordsWith(assumed) })).peers.length
@@ -79,7 +78,7 @@ function replicaOn(peer: Client): Replica {
       await peer.call('log', {}, { onItems: (items) => items.forEach(({ body }) => bodies.push(body)) })
       const payloads = bodies.filter((body) => body !== undefined)
       const records = bodies.length - payloads.length
-      if (hasCounted && records > recordsWith(peers.length))
+      if (!isReopened && records > recordsWith(peers.length))
         throw new Error(`${records} records were not counted on, so a wait may have ended early`)
       yield* payloads
     },
