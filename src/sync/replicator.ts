@@ -38,7 +38,7 @@ export class Replicator {
   receive(link: Link, message: SyncMessage, nowMs: number): void {
     const { source } = this
     if (message.type === 'status') return this.onStatus(link, message, nowMs)
-    if (message.type === 'fork') return void (link.isForked ||= source.takeFork(message, link))
+    if (message.type === 'fork') return void (link.isForked = source.takeFork(message, link) || link.isForked)
     if (link.isForked) return
     if (message.type === 'want') return void link.afterSync.push(this.puller.serve(message))
     if (message.type === 'page') return this.puller.onPage(link, message, nowMs)
