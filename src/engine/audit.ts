@@ -63,12 +63,21 @@ export class Auditor {
 
   /** Whether a stored snapshot is what the fresh fold gives. The caller owes that both are at the same seal. */
   matches({ head, state }: Ledger): boolean {
-    const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b)
     for (const [name, rows] of this.state.changes.tables) {
       const table = { name, live: () => true }
-      for (const [key, record] of rows) if (!same(state.get(table, key), record)) return false
+      for (const [key, record] of rows) if (!isSameRecord(state.get(table, key), record)) return false
       if (state.live(table, (key) => rows.get(key) !== undefined).length > 0) return false
     }
-    return same(head, this.head)
+    return isSameRecord(head, this.head)
   }
+}
+
+/** Equal as JSON. The order of properties is no part of it: that changes when a record is read back from disk. */
+export function isSameRecord(a: unknown, b: unknown): boolean {
+  if (a === b) return true
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
+  const [ours, theirs] = [a as Record<string, unknown>, b as Record<string, unknown>]
+  for (const key in ours) if (!isSameRecord(ours[key], theirs[key])) return false
+  for (const key in theirs) if (ours[key] === undefined && theirs[key] !== undefined) return false
+  return true
 }
