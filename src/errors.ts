@@ -20,6 +20,7 @@ const CODES = {
     'bad_input',
     'bad_link',
     'bad_name',
+    'bad_path',
     'bad_time',
     'evidence_required',
     'file_exists',

@@ -74,15 +74,21 @@ export async function runProgram(program: Command): Promise<void> {
   }
 }
 
+/** The command, and those below it that the first of `words` name. */
+export function commandsAlong(command: Command, [word, ...rest]: readonly string[]): Command[] {
+  const named = command.commands.find((sub) => sub.name() === word)
+  return [command, ...(named ? commandsAlong(named, rest) : [])]
+}
+
 function usageError(program: Command, { code, message }: CommanderError): MeshError {
-  const words = [program.name()]
-  let command: Command | undefined = program
-  for (const word of program.args) {
-    command = command?.commands.find((sub) => sub.name() === word)
-    if (command) words.push(word)
-  }
+  const path = commandsAlong(program, program.args)
   const fault =
     code === 'commander.help' ? 'a command is missing' : message.replace(/^error: /, '').replaceAll('\n', ' ')
-  const quoting = code === 'commander.excessArguments' ? 'Put text with spaces in quotes. ' : ''
-  return new MeshError('usage', fault, `${quoting}See: ${words.join(' ')} --help`)
+  const isFamily = path.at(-1)?.commands.length !== 0
+  const quoting = code === 'commander.excessArguments' && !isFamily ? 'Put text with spaces in quotes. ' : ''
+  return new MeshError(
+    'usage',
+    fault,
+    `${quoting}See: ${path.map((command) => command.name()).join(' ')} --help`,
+  )
 }

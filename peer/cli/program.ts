@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { GROUPS, specOf, type Operation } from '../../src/api/operations.ts'
 import { EVERYWHERE, ON_WRITES } from '../../src/api/spec.ts'
-import { declare, newProgram } from './commands.ts'
+import { commandsAlong, declare, newProgram } from './commands.ts'
 import { run, type Globals } from './run.ts'
 
 /** Words that only gather commands. */
@@ -65,5 +65,10 @@ export function meshProgram(): Command {
   demo
     .addArgument(demo.createArgument('[story]', 'which demo').choices(['tasks']))
     .action(async () => (await import('./demo.ts')).runDemo())
-  return program.commandsGroup('Other:').helpCommand(true)
+  // Commander's own help command reads only one word.
+  commandAt(program, 'help', 'Other')
+    .description('Show the help of a command')
+    .argument('[command...]', 'its words')
+    .action((words: string[]) => commandsAlong(program, words).at(-1)?.outputHelp())
+  return program
 }

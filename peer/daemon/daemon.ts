@@ -1,4 +1,4 @@
-import { appendFileSync, statSync, truncateSync } from 'node:fs'
+import { appendFileSync, fstatSync, openSync, statSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import manifest from '../../package.json' with { type: 'json' }
 import { dispatch } from '../../src/api/dispatch.ts'
@@ -25,6 +25,16 @@ function logTo(path: string): (line: string) => void {
       // A full disk must not turn a report into a second failure.
     }
   }
+}
+
+/**
+ * Once a home is deleted or moved, nobody can reach its daemon to stop it. It exits without the usual last writes,
+ * since another home may be at that path by now.
+ */
+function exitWithFolder(path: string): void {
+  // Held open, so that no new folder can get its inode.
+  const { ino } = fstatSync(openSync(path, 'r'))
+  setInterval(() => statSync(path, { throwIfNoEntry: false })?.ino === ino || process.exit(), SECOND_MS)
 }
 
 /** Runs a home's peer and its local API. Resolves once it is listening; the process then lives until it is stopped. */
@@ -67,6 +77,7 @@ export async function runDaemon(home: string, silenceMs?: number): Promise<void>
       )
     return status
   })
+  exitWithFolder(join(home, IN_HOME.lock))
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop(signal))
   log(`started: version ${status.version}, pid ${status.pid}`)
 }

@@ -28,7 +28,11 @@ function tell(status: DaemonStatus | undefined): Promise<void> {
   return print(`meshl ${state}\n`)
 }
 
-const statusOf = (client: SocketClient | undefined) => client?.daemonStatus().finally(() => client.close())
+async function statusOf(client: SocketClient | undefined): Promise<DaemonStatus | undefined> {
+  const status = await client?.daemonStatus()
+  await client?.close()
+  return status
+}
 
 const tellParent = (started: Started) =>
   new Promise((resolve) => {

@@ -1,3 +1,4 @@
+import type { Pin } from '../engine/chain.ts'
 import { keys } from '../engine/layout.ts'
 import { MeshError, type ErrorCode } from '../errors.ts'
 import type { EntryId } from '../log/ids.ts'
@@ -98,6 +99,11 @@ export class Call {
   requireAs(): void {
     if (this.where.as === undefined && this.peer.home.settings.participants.length > 1)
       throw this.asRequired()
+  }
+
+  /** Opens the room anew on another history, and goes on in that one. */
+  async follow(shared: number, pin: Pin): Promise<OpenRoom> {
+    return (this.opened = await this.peer.follow(this.room, shared, pin))
   }
 
   roomNamed(name: string | undefined): OpenRoom {

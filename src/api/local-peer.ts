@@ -1,5 +1,5 @@
 import type { Pin } from '../engine/chain.ts'
-import { plant } from '../engine/setup.ts'
+import { plant, rewind } from '../engine/setup.ts'
 import type { MeshError } from '../errors.ts'
 import { present } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
@@ -22,7 +22,7 @@ export interface PeerOptions {
 }
 
 /** Runs one of the engine's steps on a store that no engine has open. */
-export const onStore = (step: (done: (error?: Error) => void) => void) =>
+const onStore = (step: (done: (error?: Error) => void) => void) =>
   new Promise<void>((resolve, reject) => step((error) => (error ? reject(error) : resolve())))
 
 /** A home with its rooms open and its network running. */
@@ -97,8 +97,12 @@ export class LocalPeer {
     })
   }
 
-  /** Stops a room's engine, changes its store, and starts it again. */
-  reopen({ id }: OpenRoom, change: (store: RoomStore) => Promise<void>): Promise<OpenRoom> {
+  /** Opens a room anew, to follow from seal `shared` the history that leads to `pin`. */
+  follow({ id }: OpenRoom, shared: number, pin: Pin): Promise<OpenRoom> {
+    const change = async (store: RoomStore) => {
+      const resident = await store.load()
+      await onStore((done) => rewind(store, resident, shared, pin, done))
+    }
     return this.inTurn(async () => {
       await this.stop(id, 'the room is being opened anew')
       const room = this.start(await load(this.home, id, change))

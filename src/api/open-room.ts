@@ -83,8 +83,9 @@ export class OpenRoom {
 
   /** Its user vouches that the home was only moved. */
   confirmMove(): void {
-    const author = this.isSuspect && this.doubt?.entry ? this.anyAuthor() : undefined
-    if (author) this.engine.write(author, 'peer.ready', {})
+    const moved = this.isSuspect ? this.doubt?.entry : undefined
+    const author = moved && this.anyAuthor()
+    if (author) this.engine.write(author, 'peer.ready', { moved })
     this.setSuspect(false)
   }
 

@@ -6,7 +6,7 @@ const HINTS: Record<RefusalCode, (ref: string) => string> = {
   already_answered: () => 'See the answer with: mesh decide list',
   already_member: () => 'See who is in with: mesh members',
   claim_conflict: () => 'Take another task with: mesh claim --next',
-  invalid_option: () => 'See the options with: mesh decide list',
+  invalid_option: () => 'See the options with: mesh decide show <id>',
   invalid_transition: (ref) => `See where it stands with: mesh show ${ref}`,
   key_retired: () =>
     'Do it again with the current key. If that entry was not yours, your old key is in other hands.',

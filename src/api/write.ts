@@ -11,7 +11,7 @@ import { tasks } from '../room/records.ts'
 import type { Refusal } from '../room/rule.ts'
 import type { Call } from './call.ts'
 import { specOf } from './operations.ts'
-import { refusalError } from './refusals.ts'
+import { hintFor } from './refusals.ts'
 import type { Receipt } from './results.ts'
 import type { WriteOptions } from './spec.ts'
 import { isTaskSettled } from './views/tasks.ts'
@@ -131,9 +131,10 @@ function errorFor(call: Call, refusal: Refusal, entry: Pick<Draft, 'body'>, writ
   const task = id && call.view.get(tasks, id)
   const isFinal =
     written?.settled ?? (!task || refusal.code === 'not_authorized' || isTaskSettled(call.room, task))
-  return refusalError(
-    { ...refusal, message: refusal.message + (isFinal ? '' : ' (provisional)') },
-    task?.ref,
-    written,
-  )
+  const message = refusal.message + (isFinal ? '' : ' (provisional)')
+  const isOwn = refusal.code === 'claim_conflict' && task && task.lease?.holder === call.member?.id
+  const hint = isOwn
+    ? `You hold it already. Extend the lease with: mesh renew ${task.ref}`
+    : hintFor(refusal.code, task?.ref)
+  return new MeshError(refusal.code, message, hint, written)
 }

@@ -84,9 +84,10 @@ export class Mesh {
 
   private wanted(): PublicKey[] {
     const { self, engine } = this.context
-    if (this.isStopped || engine.replica.ledger.state.get(peers, self)?.evicted) return []
+    if (this.isStopped) return []
     const { pin } = engine.chain
     if (pin) return pin.peer === self ? [] : [pin.peer]
+    if (engine.replica.ledger.state.get(peers, self)?.evicted) return []
     const others = presentPeers(engine.view()).map(({ key }) => key)
     // A peer that reaches none of its usual neighbours tries everyone.
     return this.channels.size === 0

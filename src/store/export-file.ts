@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { open, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
@@ -7,9 +8,11 @@ import { MAX_ENTRY_BYTES } from '../limits.ts'
 import { linesOf } from '../lines.ts'
 import { sha256 } from '../log/crypto.ts'
 import { decodeBlock, encodeBlock, type Block } from '../seal/certificate.ts'
-import { PRIVATE_FILE, syncFolder } from './files.ts'
+import { blamingPath, PRIVATE_FILE, syncFolder } from './files.ts'
 
 const HEADER = 'meshlog export 1'
+/** A line's tag and id fit in this. */
+const NAMING_LENGTH = 72
 const MAX_LINE_LENGTH = 2 * MAX_ENTRY_BYTES
 
 /** An export is a list of these: a seal's entries, then that seal; and after the last seal, the provisional entries. */
@@ -22,6 +25,15 @@ function lineOf(piece: Piece): string {
 
 /** Replaces an earlier export, but no other file. */
 export async function writeExport(path: string, batches: Iterable<Piece[]>): Promise<void> {
+  try {
+    await checkReplaceable(path)
+    await writeWhole(path, batches)
+  } catch (error) {
+    throw blamingPath(path, error)
+  }
+}
+
+async function checkReplaceable(path: string): Promise<void> {
   const start = await open(path).then(
     (file) => file.read({ length: HEADER.length }).finally(() => file.close()),
     () => undefined,
@@ -29,7 +41,10 @@ export async function writeExport(path: string, batches: Iterable<Piece[]>): Pro
   if (start && start.bytesRead > 0 && start.buffer.toString('utf8', 0, start.bytesRead) !== HEADER) {
     throw new MeshError('file_exists', `${path} exists and is not an export`, 'Choose another file name.')
   }
-  const draft = `${path}.${process.pid}.new`
+}
+
+async function writeWhole(path: string, batches: Iterable<Piece[]>): Promise<void> {
+  const draft = `${path}.${randomUUID()}.new`
   const file = await open(draft, 'wx', PRIVATE_FILE)
   try {
     let pieces = 0
@@ -58,7 +73,7 @@ function pieceOn(line: string): Piece {
   if (certificate) return { certificate }
   if (isIntact && tag === 'entry') return { entry: bytes }
   // Whichever of the id and the bytes was changed, the other still names the entry.
-  const named = /[0-9a-f]{64}/.exec(line.slice(0, 72))?.[0]
+  const named = /[0-9a-f]{64}/.exec(line.slice(0, NAMING_LENGTH))?.[0]
   const content = sha256(Buffer.from(line.slice(line.lastIndexOf(' ') + 1), 'base64'))
   throw new Damage(
     `${line.startsWith('seal') ? 'seal' : 'entry'} ${named ?? content} was changed${named && named !== content ? ` (its bytes hash to ${content})` : ''}`,
@@ -70,11 +85,12 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
   let number = 0
   let pieces = -1
   let isEnded = false
+  let stub = ''
   try {
     for await (const lines of linesOf(createReadStream(path), MAX_LINE_LENGTH)) {
       for (const typed of lines) {
         number++
-        const line = typed?.trim()
+        const line: string | undefined = typed === undefined ? undefined : stub + typed.replace(/\r$/, '')
         if (line === '') continue
         if (pieces < 0 && line !== HEADER)
           throw new Damage(
@@ -83,15 +99,17 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
               : 'this is not a meshlog export',
           )
         if (line === undefined || isEnded) throw new Damage('this line does not belong in an export')
-        isEnded = line.startsWith('end')
+        isEnded = /^end\b/.test(line)
         if (isEnded && line !== `end ${pieces}`)
           throw new Damage(`the export should end with "end ${pieces}", so lines are missing or changed`)
-        if (!isEnded && pieces++ >= 0) await take(pieceOn(line))
+        // A line that was broken within its id is named by its other half.
+        stub = pieces >= 0 && !isEnded && line.length < NAMING_LENGTH ? `${line}\n` : ''
+        if (!isEnded && !stub && pieces++ >= 0) await take(pieceOn(line))
       }
     }
     if (!isEnded || pieces < 2) throw new Damage('the export is cut short')
   } catch (error) {
-    if (!(error instanceof Damage)) throw error
+    if (!(error instanceof Damage)) throw blamingPath(path, error)
     throw new MeshError(
       'damaged',
       `${path}, line ${number}: ${error.message}`,

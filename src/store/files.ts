@@ -1,5 +1,6 @@
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { MeshError } from '../errors.ts'
 
 export const PRIVATE_FILE = 0o600
 export const PRIVATE_FOLDER = 0o700
@@ -34,4 +35,16 @@ export function readIfThere(path: string): string | undefined {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
     throw error
   }
+}
+
+const PATH_FAULTS: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  ENOTDIR: 'there is no such file or folder',
+  EISDIR: 'that is a folder, not a file',
+}
+
+/** For a failure on a path that the user typed: a wrong one is bad input, not a fault of the disk. */
+export function blamingPath(path: string, error: unknown): unknown {
+  const fault = PATH_FAULTS[(error as NodeJS.ErrnoException).code ?? '']
+  return fault ? new MeshError('bad_path', `${path}: ${fault}`, 'Check the path, and try again.') : error
 }

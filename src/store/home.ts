@@ -6,7 +6,7 @@ import { MeshError } from '../errors.ts'
 import { signerFromSeed, type Signer } from '../log/crypto.ts'
 import { entryId, type RoomId } from '../log/ids.ts'
 import { PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
-import { Keyring, newSeed } from './keyring.ts'
+import { Keyring, newSeed, readSeed, writeSeed } from './keyring.ts'
 import { IN_HOME, makeHomeFolder } from './paths.ts'
 
 const HOME_FORMAT = 1
@@ -102,8 +102,8 @@ export class Home {
 
   private peerSeed(): Uint8Array {
     const path = join(this.path, IN_HOME.peerKey)
-    const stored = readIfThere(path)
-    if (stored !== undefined) return Buffer.from(stored.trim(), 'hex')
+    const stored = readSeed(path)
+    if (stored) return stored
     if (this.settings.rooms.length > 0)
       throw new MeshError(
         'key_missing',
@@ -111,7 +111,7 @@ export class Home {
         'Put it back from a backup, or make a new home and join again.',
       )
     const seed = newSeed()
-    replaceFile(path, `${seed.toString('hex')}\n`)
+    writeSeed(path, seed)
     return seed
   }
 }

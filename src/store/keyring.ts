@@ -1,11 +1,24 @@
 import { randomBytes } from 'node:crypto'
 import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { MeshError } from '../errors.ts'
 import { commitmentTo, signerFromSeed, type Signer } from '../log/crypto.ts'
-import type { Hash, PublicKey } from '../log/ids.ts'
+import { toHex, type Hash, type PublicKey } from '../log/ids.ts'
 import { PRIVATE_FOLDER, readIfThere, replaceFile, syncFolder } from './files.ts'
 
-export const newSeed = () => randomBytes(32)
+const SEED_BYTES = 32
+
+export const newSeed = () => randomBytes(SEED_BYTES)
+
+export const writeSeed = (path: string, seed: Uint8Array) => replaceFile(path, `${toHex(seed)}\n`)
+
+export function readSeed(path: string): Uint8Array | undefined {
+  const text = readIfThere(path)
+  if (text === undefined) return undefined
+  const seed = Buffer.from(text.trim(), 'hex')
+  if (seed.length === SEED_BYTES) return seed
+  throw new MeshError('disk', `${path} is damaged`, 'Put it back from a backup.')
+}
 
 /**
  * Participants' secret keys, a file each, named by the commitment to the key. The log says which key is current
@@ -21,7 +34,7 @@ export class Keyring {
   /** Returns once the key is on disk, so a commitment to it may leave the machine. */
   add(seed: Uint8Array = newSeed()): Signer {
     const signer = signerFromSeed(seed)
-    replaceFile(join(this.folder, commitmentTo(signer.key)), `${Buffer.from(seed).toString('hex')}\n`)
+    writeSeed(join(this.folder, commitmentTo(signer.key)), seed)
     return signer
   }
 
@@ -37,8 +50,7 @@ export class Keyring {
   }
 
   seed(commitment: Hash): Uint8Array | undefined {
-    const text = readIfThere(join(this.folder, commitment))
-    return text === undefined ? undefined : Buffer.from(text.trim(), 'hex')
+    return readSeed(join(this.folder, commitment))
   }
 
   signer(commitment: Hash): Signer | undefined {

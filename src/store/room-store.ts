@@ -2,6 +2,7 @@ import { Level } from 'level'
 import type { Store, Stored } from '../engine/journal.ts'
 import { DERIVED, keys, RESIDENT, type ResidentRows } from '../engine/layout.ts'
 import { refold } from '../engine/setup.ts'
+import { MeshError } from '../errors.ts'
 
 const AS_BYTES = { valueEncoding: 'buffer' } as const
 
@@ -41,6 +42,13 @@ export class RoomStore implements Store {
 
   /** The rows that an engine starts from. A snapshot that is missing or unfinished is folded first. */
   async load(): Promise<ResidentRows> {
+    if (!this.bytes(keys.block(0))) {
+      throw new MeshError(
+        'disk',
+        `the room's store at ${this.db.location} is gone or empty`,
+        'Put it back from a backup, or take the room out of "rooms" and "current" in home.json.',
+      )
+    }
     if (!this.text(keys.head)) await this.db.clear(under(DERIVED))
     const resident = await this.resident()
     const folded = await new Promise<boolean>((resolve, reject) =>

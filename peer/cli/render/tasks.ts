@@ -65,8 +65,8 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
 }
 
 const rejectionOf = ({ rejection, state }: TaskView) =>
-  rejection && state !== 'DONE'
-    ? [`${rejection.author} rejected the last delivery:`, ...quoted(rejection.body ?? '')]
+  rejection && state !== 'DONE' && state !== 'CANCELLED'
+    ? ['', `${rejection.author} rejected the last delivery:`, ...quoted(rejection.body ?? '')]
     : []
 
 const deed =

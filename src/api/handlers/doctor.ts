@@ -1,6 +1,5 @@
 import { inWords } from '../../duration.ts'
 import type { Logged } from '../../engine/ledger.ts'
-import { rewind } from '../../engine/setup.ts'
 import { MeshError } from '../../errors.ts'
 import { SECOND_MS } from '../../limits.ts'
 import { forkedSigners } from '../../log/forks.ts'
@@ -9,7 +8,6 @@ import { signingKeys } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
 import { presentPeers } from '../../room/voters.ts'
 import type { Call, Handlers } from '../call.ts'
-import { onStore } from '../local-peer.ts'
 import type { OpenRoom } from '../open-room.ts'
 import type { Output } from '../operations.ts'
 import type { Finding } from '../results.ts'
@@ -54,8 +52,9 @@ function* examine({ peer, room, view }: Call): Generator<Finding> {
     }
   }
   for (const { key, name, moved } of presentPeers(view)) {
-    if (moved?.cleared !== false || key === peer.home.key.key || !engine.replica.room.voters.includes(key))
-      continue
+    // The copy itself has been told above. Its original, which shares its key, has not.
+    const isTold = key === peer.home.key.key && room.isSuspect
+    if (moved?.cleared !== false || isTold || !engine.replica.room.voters.includes(key)) continue
     yield {
       code: 'voter_moved',
       message: `${name}'s home was copied or restored, so it does not vote`,
@@ -120,7 +119,8 @@ async function recover(call: Call, voters: readonly string[]): Promise<Output<'r
   return { record: shortId(hash), epoch, voters: peerNames(call.view, recovery), adopted: false }
 }
 
-async function adopt({ peer, room, view, signal }: Call, record: string): Promise<Output<'room.recover'>> {
+async function adopt(call: Call, record: string): Promise<Output<'room.recover'>> {
+  const { room, view, signal } = call
   const offered = () =>
     [...room.engine.chain.others.values()].find(({ seal }) => shortId(seal.hash) === record.toLowerCase())
   await room.until(() => offered() !== undefined, { timeoutMs: 3 * SECOND_MS, signal })
@@ -133,16 +133,11 @@ async function adopt({ peer, room, view, signal }: Call, record: string): Promis
     )
   const { seal, shared } = other
   const voters = peerNames(view, seal.recovery ?? [])
-  const reopened = await peer.reopen(room, async (store) => {
-    const resident = await store.load()
-    await onStore((done) =>
-      rewind(store, resident, shared, { number: seal.number, hash: seal.hash, peer: other.peer }, done),
-    )
-  })
-  // In the same epoch it may have voted in the history that it now follows, and forgotten. A new one starts clean.
-  reopened.setSuspect(!seal.recovery)
+  // In the same epoch it may have voted in the history that it is to follow, and forgotten. A new one starts clean.
+  if (!seal.recovery) room.setSuspect(true)
+  const reopened = await call.follow(shared, { number: seal.number, hash: seal.hash, peer: other.peer })
+  if (seal.recovery) reopened.setSuspect(false)
   await reopened.until(() => !reopened.engine.chain.pin, { timeoutMs: FETCH_MS, signal })
-  await reopened.synced()
   return { record, epoch: seal.epoch, voters, adopted: true }
 }
 
@@ -164,6 +159,8 @@ export const doctorHandlers: Handlers<'doctor' | 'room.recover'> = {
         'give either --voters or --adopt',
         'For example: mesh room recover --voters bob',
       )
+    // While the network is paused, every majority looks lost.
+    await call.peer.connectivity.up()
     await call.peer.connectivity.triedFor(call.room)
     return record === undefined ? recover(call, voters ?? []) : adopt(call, record)
   },

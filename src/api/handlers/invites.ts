@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import type { Pin } from '../../engine/chain.ts'
 import { decodeFounding } from '../../engine/setup.ts'
 import { MeshError } from '../../errors.ts'
 import { DAY_MS, SECOND_MS } from '../../limits.ts'
 import { scopeOf } from '../../log/crypto.ts'
+import type { Entry } from '../../log/entry.ts'
 import { fromHex, type EntryId } from '../../log/ids.ts'
 import { isLoopback } from '../../net/address.ts'
 import { decodeLink, encodeLink, SECRET_BYTES, type InviteLink } from '../../net/invite-link.ts'
@@ -54,6 +56,16 @@ async function askToJoin(call: Call, link: InviteLink): Promise<Exclude<JoinAnsw
   if (!answer) throw unreachable(link)
   if ('refused' in answer) throw new MeshError(answer.refused, REFUSALS[answer.refused], ASK_AGAIN)
   return answer
+}
+
+/** A copy from before leaving, or from a file, may know neither the inviter nor a recovery since, so it takes the pin too. */
+async function roomAt({ peer }: Call, founding: Entry, pin: Pin): Promise<OpenRoom> {
+  const room = await peer.addRoom(founding, pin)
+  const { engine } = room
+  const { number } = engine.replica.ledger.head
+  const isOutside = room.hosted(room.settled).length === 0 || !engine.admits(pin.peer)
+  const isPinned = engine.chain.pin?.peer === pin.peer
+  return isOutside && !isPinned && number < pin.number ? peer.follow(room, number, pin) : room
 }
 
 /** Waits for as long as entries keep coming. */
@@ -109,7 +121,7 @@ export const inviteHandlers: Handlers<'invite' | 'join'> = {
     if (founding?.id !== link.room)
       throw new MeshError('bad_link', 'the inviter answered for another room than the link names', ASK_AGAIN)
 
-    const room = await peer.addRoom(founding, { number: answer.seal, hash: answer.hash, peer: inviter })
+    const room = await roomAt(call, founding, { number: answer.seal, hash: answer.hash, peer: inviter })
     const { engine } = room
     home.change({ current: room.id })
     room.book.learn(inviter, 'named', addresses)

@@ -5,12 +5,20 @@ import { commitmentTo, signerFromSeed } from '../../log/crypto.ts'
 import { toHex, type EntryId } from '../../log/ids.ts'
 import { signingKeys } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
-import { PRIVATE_FILE, syncFolder } from '../../store/files.ts'
+import { blamingPath, PRIVATE_FILE, syncFolder } from '../../store/files.ts'
 import type { Call, Handlers } from '../call.ts'
 import { write } from '../write.ts'
 
 const LABEL = 'meshlog-next-key'
 const MAX_KEY_FILE_BYTES = 4096
+
+function keyFileText(file: string): string {
+  try {
+    return statSync(file).size <= MAX_KEY_FILE_BYTES ? readFileSync(file, 'utf8') : ''
+  } catch (error) {
+    throw blamingPath(file, error)
+  }
+}
 
 function nextSeed({ peer, view, me }: Call, file?: string): Uint8Array {
   const { next } = need(view, signingKeys, me.signer)
@@ -23,8 +31,7 @@ function nextSeed({ peer, view, me }: Call, file?: string): Uint8Array {
       'Rotate with: mesh key rotate --next <file>',
     )
   }
-  const text = statSync(file).size <= MAX_KEY_FILE_BYTES ? readFileSync(file, 'utf8') : ''
-  const hex = new RegExp(`${LABEL}\\s+([0-9a-f]{64})`, 'i').exec(text)?.[1]
+  const hex = new RegExp(`${LABEL}\\s+([0-9a-f]{64})`, 'i').exec(keyFileText(file))?.[1]
   const seed = hex && Buffer.from(hex, 'hex')
   if (seed && commitmentTo(signerFromSeed(seed).key) === next) return seed
   const fault = seed ? `is not ${me.name}'s next key in this room` : 'is not a key file'
@@ -55,7 +62,7 @@ export const keyHandlers: Handlers<'key.rotate' | 'key.export-next'> = {
     try {
       writeFileSync(file, `${LABEL} ${toHex(seed)}\n`, { flag: 'wx', mode: PRIVATE_FILE, flush: true })
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw blamingPath(file, error)
       throw new MeshError(
         'file_exists',
         `${file} exists, and may hold another key`,

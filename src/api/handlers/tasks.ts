@@ -3,7 +3,7 @@ import { present } from '../../invariant.ts'
 import { DEFAULT_LEASE_MS, DEFAULT_UNCLAIMED_MS } from '../../limits.ts'
 import type { EntryId } from '../../log/ids.ts'
 import { refs } from '../../room/names.ts'
-import { taskIn, type Kind } from '../../room/performatives.ts'
+import { taskIn, utteranceOf, type Kind } from '../../room/performatives.ts'
 import { byPosition, histories, tasks, type Task } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
 import { isReady } from '../../room/task-state.ts'
@@ -40,6 +40,18 @@ function underReview(call: Call, ref: string) {
   return { task: id, delivery }
 }
 
+/** The later lines of a batch do not wait for a claim to settle, and may have delivered or released it by then. */
+function isEndedInBatch({ onWritten, room, view }: Call, { entry, task }: TaskReceipt): boolean {
+  const endsIt = (id: EntryId) => {
+    const logged = loggedIn(room, id)
+    const { kind, body } = utteranceOf(logged.entry)
+    return (
+      !logged.refusal && (kind === 'deliver' || (kind === 'release' && !body.force)) && body.claim === entry
+    )
+  }
+  return onWritten !== undefined && histories.from(view, task.id).some(endsIt)
+}
+
 /** A claim is only worth having while its lease is live, so one that settled too late is a failure. */
 async function claim(call: Call, input: Checked<'claim'>, choose: () => Task): Promise<TaskReceipt> {
   const receipt = await writeOnTask(call, input, () => ({
@@ -47,7 +59,7 @@ async function claim(call: Call, input: Checked<'claim'>, choose: () => Task): P
     body: { task: choose().id, leaseMs: input.lease },
   }))
   const { entry, settled, task } = receipt
-  if (need(call.view, tasks, task.id).lease?.claim === entry) return receipt
+  if (need(call.view, tasks, task.id).lease?.claim === entry || isEndedInBatch(call, receipt)) return receipt
   throw refusalError(
     { code: 'lease_expired', message: `the claim was recorded, but its lease on ${task.ref} has ended` },
     task.ref,

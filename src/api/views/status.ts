@@ -23,7 +23,7 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
   const furthest = furthestInReach(room)
   const [onlyVoter] = voters.length === 1 && others.length > 0 ? peerNames(view, voters) : []
   const notes = troubleIn(peer, room)
-  if (onlyVoter) {
+  if (onlyVoter && room.hosted(view).length > 0) {
     notes.push({
       code: 'one_voter',
       message: `${onlyVoter} is the only voter, so nothing settles while that peer is away`,
