@@ -1,6 +1,6 @@
 import { MAX_STALLED_BYTES, SECOND_MS } from '../limits.ts'
 import type { PublicKey } from '../log/ids.ts'
-import type { Status, SyncMessage } from './messages.ts'
+import type { Status, SyncMessage, Want } from './messages.ts'
 
 /** Whether a message could be dealt with, or refers to entries or seals that have not arrived. */
 export type Handled = 'done' | 'early'
@@ -40,6 +40,9 @@ export class Link {
   receivedTold = 0
   /** A push was left out because the window was full. */
   skipped = false
+
+  /** Only its latest request is answered, so that a small frame cannot ask for many pages. */
+  wanted?: Want
 
   /** A status that offers something we lack. */
   offer?: { readonly status: Status; readonly sinceMs: number }

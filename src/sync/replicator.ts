@@ -40,7 +40,7 @@ export class Replicator {
     if (message.type === 'status') return this.onStatus(link, message, nowMs)
     if (message.type === 'fork') return void (link.isForked = source.takeFork(message, link) || link.isForked)
     if (link.isForked) return
-    if (message.type === 'want') return void link.afterSync.push(this.puller.serve(message))
+    if (message.type === 'want') return void (link.wanted = message)
     if (message.type === 'page') return this.puller.onPage(link, message, nowMs)
     if (message.type === 'sealed') {
       return link.inTurn(() => source.takeCertificate(message.block, link), message.block.length, nowMs)
@@ -104,10 +104,12 @@ export class Replicator {
     }
   }
 
-  /** Queues the pulls and statuses that are due. Returns when to call again. */
+  /** Queues the pulls, pages and statuses that are due. Returns when to call again. */
   step(nowMs: number): number {
     let wakeMs = this.puller.step(this.links, nowMs)
     for (const link of this.links) {
+      if (link.wanted) link.afterSync.push(this.puller.serve(link.wanted))
+      link.wanted = undefined
       const heartbeatMs = this.heartbeatMs(link)
       // On a shared beat, so that an idle peer wakes once for all its links.
       const dueMs = (sentMs: number) => (Math.floor(sentMs / heartbeatMs) + 1) * heartbeatMs
