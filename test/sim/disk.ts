@@ -52,6 +52,10 @@ export class Disk implements Store {
     this.inFlight = undefined
   }
 
+  hasSeal(number: number): boolean {
+    return this.rows.has(keys.block(number))
+  }
+
   deleteSnapshot(): void {
     for (const key of this.rows.keys()) if (key.startsWith(DERIVED)) this.rows.delete(key)
   }

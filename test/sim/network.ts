@@ -41,6 +41,8 @@ export class Network {
   topology: (a: Peer, b: Peer) => boolean = () => true
   /** Singles out frames to lose. */
   loses?: (sent: Sent) => boolean
+  /** How many frames are on their way out of turn. */
+  heldUp = 0
   /** For each sender, its latest connection to each receiver. */
   private readonly connections = new Map<Peer, Map<Peer, { near: End; far: End }>>()
   private readonly blocked = new Map<Peer, Set<Peer>>()
@@ -126,7 +128,13 @@ export class Network {
     const { latencyMs, loss, duplication, holdUp, holdUpMs } = this.weather
     if (this.isBlocked(near.peer, far.peer) || random.chance(loss)) return
     const arrive = () => far.isOpen && far.link && far.engine.receive(far.link, frame)
-    const arriveLate = () => timeline.after(latencyMs + random.below(holdUpMs), arrive)
+    const arriveLate = () => {
+      this.heldUp++
+      timeline.after(latencyMs + random.below(holdUpMs), () => {
+        this.heldUp--
+        arrive()
+      })
+    }
     if (random.chance(holdUp)) arriveLate()
     else this.inOrder(far, arrive)
     if (random.chance(duplication)) arriveLate()

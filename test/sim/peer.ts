@@ -1,5 +1,6 @@
 import type { Pin } from '../../src/engine/chain.ts'
 import { Engine } from '../../src/engine/engine.ts'
+import type { Stored } from '../../src/engine/journal.ts'
 import type { Author, Written } from '../../src/engine/replica.ts'
 import { plant, rewind } from '../../src/engine/setup.ts'
 import { present } from '../../src/invariant.ts'
@@ -8,7 +9,7 @@ import type { Entry } from '../../src/log/entry.ts'
 import type { Hash, PublicKey, RoomId } from '../../src/log/ids.ts'
 import type { Body, Kind } from '../../src/room/performatives.ts'
 import { peers, signingKeys, type Member } from '../../src/room/records.ts'
-import { presentMembers } from '../../src/room/roles.ts'
+import { isOwner, presentMembers } from '../../src/room/roles.ts'
 import { need } from '../../src/room/state.ts'
 import { Disk } from './disk.ts'
 import type { Random } from './random.ts'
@@ -33,6 +34,8 @@ export class Peer {
   running?: Engine
   clockErrorMs = 0
   isSuspect = false
+  /** For a disk that is slower than the others. */
+  syncMs?: number
   private room?: RoomId
   private readonly keyring = new Map<Hash, Signer>()
 
@@ -43,7 +46,11 @@ export class Peer {
     const { timeline, random, watchers } = environment
     this.key = signerFromSeed(random.bytes(32))
     this.disk = new Disk(
-      (land) => timeline.after(random.between(Math.min(1, environment.syncMs), environment.syncMs), land),
+      (land) =>
+        timeline.after(
+          this.syncMs ?? random.between(Math.min(1, environment.syncMs), environment.syncMs),
+          land,
+        ),
       (changes) => watchers.forEach((watcher) => watcher.onDurable?.(this, changes)),
     )
   }
@@ -99,8 +106,19 @@ export class Peer {
     this.disk.losePower(keepsBatch)
   }
 
-  /** Follows the other history that `peer` has shown it. */
-  adopt(peer: PublicKey): void {
+  backUp(): ReadonlyMap<string, Stored> {
+    return new Map(this.disk.rows)
+  }
+
+  /** Goes back to a backup without noticing. */
+  restore(backup: ReadonlyMap<string, Stored>): void {
+    this.crash()
+    this.disk.rows = new Map(backup)
+    this.start()
+  }
+
+  /** Follows the other history that a peer has shown it. */
+  adopt({ key: { key: peer } }: Peer): void {
     const { seal, shared } = present(this.engine.chain.others.get(peer), 'another history')
     this.crash()
     const pin = { number: seal.number, hash: seal.hash, peer }
@@ -112,6 +130,10 @@ export class Peer {
     return presentMembers(this.engine.view()).filter(({ peer }) => peer === this.key.key)
   }
 
+  owner(): Member | undefined {
+    return this.hosted().find(isOwner)
+  }
+
   /** A key and the commitment to its successor. Without `first`, both are new. */
   newKeys(first = this.newKey()): { key: PublicKey; next: Hash } {
     return { key: first.key, next: commitmentTo(this.newKey().key) }
@@ -121,21 +143,21 @@ export class Peer {
     return present(this.keyring.get(commitment), `a key of ${this.name}'s`)
   }
 
-  authorFor({ signer }: Pick<Member, 'signer'>): Author {
-    return { signer, key: this.keyFor(commitmentTo(need(this.engine.view(), signingKeys, signer).key)) }
+  /** A rotation is signed by the key that it reveals, and everything else by the current one. */
+  authorFor({ signer }: Member, kind?: Kind): Author {
+    const { key, next } = need(this.engine.view(), signingKeys, signer)
+    return { signer, key: this.keyFor(kind === 'key.rotate' ? next : commitmentTo(key)) }
   }
 
-  /** Who signs a participant's next rotation, and what it says. */
-  rotationFor({ signer }: Member): [Author, Body<'key.rotate'>] {
-    const key = this.keyFor(need(this.engine.view(), signingKeys, signer).next)
-    return [{ signer, key }, this.newKeys(key)]
+  rotationFor(member: Member): Body<'key.rotate'> {
+    return this.newKeys(this.authorFor(member, 'key.rotate').key)
   }
 
   write<K extends Kind>(author: Author, kind: K, body: Body<K>, holdBack = false): Written {
     const written = this.engine.write(author, kind, body, holdBack)
     for (const watcher of this.environment.watchers) {
       if ('entry' in written) watcher.onSigned?.(written.entry)
-      watcher.onWrite?.(this, author.signer, kind, written)
+      watcher.onWrite?.(this, kind, written)
     }
     return written
   }

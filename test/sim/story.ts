@@ -22,7 +22,7 @@ export class Person extends Peer {
   }
 
   say<K extends Kind>(kind: K, body: Body<K>): Entry {
-    const written: Written = this.write(this.authorFor(this.member), kind, body)
+    const written: Written = this.write(this.authorFor(this.member, kind), kind, body)
     if ('entry' in written) return written.entry
     throw new Error('refusal' in written ? written.refusal.code : written.invalid)
   }

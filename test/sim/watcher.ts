@@ -1,7 +1,6 @@
 import { decode } from 'cborg'
 import type { Written } from '../../src/engine/replica.ts'
 import type { Entry } from '../../src/log/entry.ts'
-import type { EntryId } from '../../src/log/ids.ts'
 import type { Kind } from '../../src/room/performatives.ts'
 import type { VotingMessage } from '../../src/seal/paxos.ts'
 import type { SyncMessage } from '../../src/sync/messages.ts'
@@ -30,7 +29,7 @@ export interface Watcher {
   onStart?(peer: Peer): void
   /** A participant signed an entry with its own key, honestly or not. */
   onSigned?(entry: Entry): void
-  onWrite?(peer: Peer, signer: EntryId, kind: Kind, written: Written): void
+  onWrite?(peer: Peer, kind: Kind, written: Written): void
   onDurable?(peer: Peer, changes: Changes): void
   onSend?(sent: Sent): void
 }

@@ -3,7 +3,6 @@ import { present } from '../../src/invariant.ts'
 import { commitmentTo } from '../../src/log/crypto.ts'
 import type { Entry } from '../../src/log/entry.ts'
 import type { PublicKey } from '../../src/log/ids.ts'
-import { isOwner } from '../../src/room/roles.ts'
 import { Network } from './network.ts'
 import { Peer, type Environment } from './peer.ts'
 import { Random } from './random.ts'
@@ -48,7 +47,7 @@ export class World implements Environment {
 
   /** The joiner gets its answer once the admission is on the inviter's disk, and never if the inviter crashes first. */
   invite(inviter: Peer, joiner: Peer, vote = true): void {
-    const owner = inviter.hosted().find(isOwner)
+    const owner = inviter.owner()
     if (!owner) return
     const body = { name: joiner.name, peer: joiner.key.key, vote, ...joiner.newKeys() }
     if (!('entry' in inviter.write(inviter.authorFor(owner), 'member.admit', body, true))) return
