@@ -37,8 +37,8 @@ export class SocketClient implements Client {
     socket.once('close', () => this.pending.forEach((call) => call.reject(gone())))
   }
 
-  /** Gives `undefined` if no daemon is listening. */
-  static connect(home: string): Promise<SocketClient | undefined> {
+  /** Gives `undefined` if no daemon answers. One that was just killed may still take the connection, so it is asked. */
+  static async connect(home: string): Promise<SocketClient | undefined> {
     const open = (path: string) =>
       new Promise<SocketClient | undefined>((resolve, reject) => {
         const socket = connect(path, () => resolve(new SocketClient(socket)))
@@ -48,7 +48,11 @@ export class SocketClient implements Client {
             : reject(error),
         )
       })
-    return atSocket(home, open)
+    const client = await atSocket(home, open)
+    return client?.daemonStatus().then(
+      () => client,
+      () => undefined,
+    )
   }
 
   call<O extends Operation>(operation: O, input: Input<O>, options: CallOptions<O> = {}): Promise<Output<O>> {
@@ -61,7 +65,7 @@ export class SocketClient implements Client {
 
   /** Resolves once the daemon has let go of its home: it keeps this connection until it exits. */
   async stopDaemon(): Promise<void> {
-    await this.request('daemon.stop', {}, {})
+    this.send({ id: ++this.lastId, op: 'daemon.stop' })
     await this.closed
   }
 

@@ -93,7 +93,7 @@ async function runLine(
       const writes = Object.keys(specs).filter((name) => specOf(name as Operation).writes)
       throw new MeshError(
         'bad_input',
-        'each line must be an object whose "op" names a write',
+        `each line must be an object whose "op" names a write${typeof op === 'string' ? `, not "${op.slice(0, 64)}"` : ''}`,
         `The writes are: ${writes.join(', ')}`,
       )
     }

@@ -90,7 +90,8 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
     for await (const lines of linesOf(createReadStream(path), MAX_LINE_LENGTH)) {
       for (const typed of lines) {
         number++
-        const line: string | undefined = typed === undefined ? undefined : stub + typed.replace(/\r$/, '')
+        const line: string | undefined =
+          typed === undefined ? undefined : stub + typed.replace(/ {0,80}\r?$/, '')
         if (line === '') continue
         if (pieces < 0 && line !== HEADER)
           throw new Damage(

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { verifyExport, type MeshError } from '../../src/index.ts'
+import { sha256 } from '../../src/log/crypto.ts'
 import { built, found, inStep, pause, Peer, refusal, run, scratch, twoPeers } from '../peer/stage.ts'
 
 async function exported(peer: Peer): Promise<string> {
@@ -37,13 +38,11 @@ test('verify refuses an export with a byte changed anywhere, and names the entry
   let start = 0
   for (const line of lines) {
     const [tag = '', id = ''] = line.split(' ')
+    // Spaces may end a line, so one in place of the last newline changes nothing.
+    const length = tag === 'end' ? line.length - 1 : line.length
     const named = ['entry', 'seal'].includes(tag) ? id : ''
     // Each byte around the separators, and every seventh of the rest.
-    for (
-      let at = 0;
-      at < line.length;
-      at += at < 8 || (at > 64 && at < 73) || at > line.length - 12 ? 1 : 7
-    ) {
+    for (let at = 0; at < length; at += at < 8 || (at > 64 && at < 73) || at > line.length - 12 ? 1 : 7) {
       for (const byte of [line.charCodeAt(at) ^ 1, 0x0a, 0x20].filter(
         (byte) => byte !== line.charCodeAt(at),
       )) {
@@ -59,6 +58,28 @@ test('verify refuses an export with a byte changed anywhere, and names the entry
     start += line.length
   }
   expect(misses).toEqual([])
+})
+
+test('verify refuses a changed entry or seal whose id was made to fit', async () => {
+  const [ann, bob] = await twoPeers()
+  await pause(ann)
+  await bob.call('post', { body: 'provisional' })
+  const file = await exported(bob)
+  const lines = readFileSync(file, 'utf8').split('\n')
+  const verdicts = new Set<string>()
+  for (const [index, line] of lines.entries()) {
+    const [tag, , encoded = ''] = line.split(' ')
+    const bytes = tag === 'meshlog' ? Buffer.of() : Buffer.from(encoded, 'base64')
+    for (let at = index % 5; at < bytes.length; at += 5) {
+      const changed = Buffer.from(bytes.with(at, bytes.readUInt8(at) ^ 1))
+      writeFileSync(
+        file,
+        lines.with(index, `${tag} ${sha256(changed)} ${changed.toString('base64')}`).join('\n'),
+      )
+      verdicts.add(await refusal(verifyExport(file)))
+    }
+  }
+  expect([...verdicts]).toEqual(['damaged'])
 })
 
 test('an export with lines missing, doubled or swapped is refused, and importing it changes nothing', async () => {
