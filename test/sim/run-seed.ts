@@ -13,6 +13,8 @@ import { Workload } from './workload.ts'
 import { World } from './world.ts'
 
 const STORM_STEPS = 40
+/** A room can look at rest while the last fault has yet to be noticed, which takes up to a voter's heartbeat. */
+const AFTERMATH_MS = 600
 
 /** How often each thing happened, by which one can tell that the seeds reach what they are meant to. */
 export type Tally = Map<string, number>
@@ -44,7 +46,8 @@ function run(world: World): string[] {
 
   const calm = new Calm(world, history)
   const down = keepMinorityDown(world, history)
-  const didWithout = down.length > 0 && calm.settlesWithoutTheRest()
+  world.timeline.pass(AFTERMATH_MS)
+  const without = down.length > 0 && calm.settlesWithoutTheRest() ? 'settled without' : 'had to wait for'
   for (const peer of world.peers) peer.start()
   for (const peer of calm.settlesEverywhere()) writes.checkSettled(peer)
   calm.staysIdle()
@@ -56,9 +59,7 @@ function run(world: World): string[] {
     ),
     ...new Set(history.chapters.map(({ voters }) => `room with ${voters.length} voters`)),
     ...history.chapters.map(() => 'seal'),
-    ...(didWithout
-      ? down.map((peer) => `settled without ${peer === world.peers[0] ? 'the founder' : 'a voter'}`)
-      : []),
+    ...down.map((peer) => `${without} ${peer === world.peers[0] ? 'the founder' : 'a voter'}`),
   ]
 }
 

@@ -20,7 +20,7 @@ export interface Speaker {
 const anyOf = <T extends { id: string }>(
   { view, random }: Speaker,
   table: Table<T>,
-  suits = (_: T) => true,
+  suits: (record: T) => boolean = () => true,
 ) =>
   random.pickIfAny(
     view

@@ -14,7 +14,7 @@ const IDLE_MS = 2 * SECOND_MS
 /** Long enough for whoever can be dialled to be dialled, and to hand over what it knows of the others. */
 const GATHER_MS = 15 * SECOND_MS
 
-const LISTED: readonly Table<unknown>[] = [peers, members, tasks, questions, escalations, deadlines] as never
+const LISTED = [peers, members, tasks, questions, escalations, deadlines] as Table<unknown>[]
 
 /** Checks what must happen once faults have stopped and nobody writes. */
 export class Calm {

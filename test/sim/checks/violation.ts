@@ -8,6 +8,7 @@ const PROMISES = {
   idle: 'an idle room writes nothing',
 }
 
+/** Throws, naming the promise that was broken. */
 export function check(holds: unknown, promise: keyof typeof PROMISES, what: () => string): asserts holds {
   if (!holds) throw new Error(`${PROMISES[promise]}: ${what()}`)
 }
