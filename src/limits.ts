@@ -16,12 +16,15 @@ export const MAX_LIST_LENGTH = 64
 export const MAX_LEASE_MS = 7 * DAY_MS
 export const MAX_PRIORITY = 1_000_000
 export const MAX_VOTERS = 7
+/** Anyone may add agents to their peer, and a mention costs a step for each participant. */
+export const MAX_HOSTED = 256
 export const MAX_SEAL_ENTRIES = 1024
 export const MAX_SEAL_BYTES = 256 * KiB
 
 /** Bounds on what one remote peer can make this one hold. */
 export const PAGE_BYTES = 512 * KiB
 export const MAX_FRAME_BYTES = 8 * MiB
+export const MAX_FRAME_ITEMS = 100_000
 export const PUSH_WINDOW_BYTES = 2 * MiB
 export const MAX_STALLED_BYTES = 2 * MiB
 export const MAX_UNSENT_BYTES = 16 * MiB

@@ -2,7 +2,7 @@ import { present } from '../invariant.ts'
 import { isSignedBy, scopeOf, sha256 } from '../log/crypto.ts'
 import { fromHex, type EntryId, type PublicKey } from '../log/ids.ts'
 import type { JoinAnswer, JoinRequest } from '../net/join.ts'
-import { members } from '../room/records.ts'
+import { members, peers } from '../room/records.ts'
 import { presentMembers } from '../room/roles.ts'
 import type { OpenRoom } from './open-room.ts'
 
@@ -31,6 +31,7 @@ export async function admitJoiner(
   const { engine } = room
   const view = engine.view()
   let member = presentMembers(view).find((member) => member.peer === peer)?.id
+  const isReturning = member !== undefined && view.get(peers, peer)?.ready === true
   if (!member) {
     if (Date.now() >= invite.expiresMs) return { refused: 'invite_expired' }
     if (invite.usesLeft === 0) return { refused: 'invite_used' }
@@ -61,6 +62,7 @@ export async function admitJoiner(
   return {
     founding: present(ledger.find(room.id), 'the first entry').entry.bytes,
     member,
+    isReturning,
     seal: number,
     hash,
   }

@@ -2,7 +2,7 @@ import type { Pin } from '../engine/chain.ts'
 import { keys } from '../engine/layout.ts'
 import { MeshError, type ErrorCode } from '../errors.ts'
 import type { EntryId } from '../log/ids.ts'
-import { byPosition, members, type Member } from '../room/records.ts'
+import type { Member } from '../room/records.ts'
 import type { State } from '../room/state.ts'
 import { notInitialised } from '../store/paths.ts'
 import type { LocalPeer } from './local-peer.ts'
@@ -73,12 +73,8 @@ export class Call {
     )
   }
 
-  /** The participant's latest record in the room, which may have been removed. */
   get member(): Member | undefined {
-    const { view, name } = this
-    const { key } = this.peer.home.key
-    const records = view.live(members).filter(({ peer, asked }) => peer === key && asked === name)
-    const member = records.length > 1 ? records.sort(byPosition).at(-1) : records[0]
+    const member = this.room.memberCalled(this.name)
     if (member) this.presence.see(member.id)
     return member
   }

@@ -71,9 +71,14 @@ async function batch(
 ): Promise<Output<'batch'>> {
   const results: Promise<Outcome<Receipt>>[] = []
   for (const line of operations) {
-    await new Promise<void>((onWritten) => {
-      results.push(runLine(peer, line, shared, signal, onWritten))
-    })
+    let isWritten = false
+    let goOn: (() => void) | undefined
+    const onWritten = () => {
+      isWritten = true
+      goOn?.()
+    }
+    results.push(runLine(peer, line, shared, signal, onWritten))
+    if (!isWritten) await new Promise<void>((resolve) => (goOn = resolve))
     if (results.length % WRITES_PER_TURN === 0) await nextTurn()
   }
   return { results: await Promise.all(results) }

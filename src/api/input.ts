@@ -36,7 +36,8 @@ export function checkInput<O extends Operation>(operation: O, given: unknown): C
     throw fail('bad_input', 'the input must be an object')
 
   const checked: Record<string, unknown> = {}
-  for (const [givenName, value] of Object.entries(given)) {
+  for (const givenName of Object.keys(given)) {
+    const value = (given as Record<string, unknown>)[givenName]
     if (value === undefined || value === null) continue
     const [name, field] = fields.byName.get(givenName) ?? []
     if (!name || !field)

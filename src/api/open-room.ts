@@ -5,7 +5,7 @@ import { MeshError } from '../errors.ts'
 import { commitmentTo } from '../log/crypto.ts'
 import type { EntryId, RoomId } from '../log/ids.ts'
 import { AddressBook } from '../net/address-book.ts'
-import { peers, signingKeys, type Member } from '../room/records.ts'
+import { byPosition, members, peers, signingKeys, type Member } from '../room/records.ts'
 import { presentMembers } from '../room/roles.ts'
 import { need, type State } from '../room/state.ts'
 import type { Home } from '../store/home.ts'
@@ -34,6 +34,9 @@ export class OpenRoom {
   private readonly awaitingSync = new Set<(error: MeshError) => void>()
   private readonly authors = new Map<EntryId, Author>()
   private doubt: Doubt | undefined
+  private doubtRefusedIn?: number
+  private lastSync?: { readonly batch: object; readonly synced: Promise<void> }
+  private readonly memberIds = new Map<string, EntryId>()
   private closedBy?: MeshError
   private timer?: NodeJS.Timeout
   private timerMs = Infinity
@@ -94,6 +97,19 @@ export class OpenRoom {
     return presentMembers(state).filter(({ peer }) => peer === this.home.key.key)
   }
 
+  /** The latest record of this home's participant of that name, which may have been removed. */
+  memberCalled(name: string): Member | undefined {
+    const view = this.engine.view()
+    const known = view.get(members, this.memberIds.get(name) ?? '')
+    if (known && !known.removed) return known
+    const records = view
+      .live(members)
+      .filter(({ peer, asked }) => peer === this.home.key.key && asked === name)
+    const member = records.sort(byPosition).at(-1)
+    if (member) this.memberIds.set(name, member.id)
+    return member
+  }
+
   /** A participant's current key, if this home has it. */
   authorFor({ signer }: Member): Author | undefined {
     if (!this.authors.has(signer)) {
@@ -114,14 +130,21 @@ export class OpenRoom {
 
   /** Resolves once all that can be seen now is on disk. */
   synced(): Promise<void> {
-    return new Promise((resolve, reject) => {
-      if (this.closedBy) return reject(this.closedBy)
+    if (this.closedBy) return Promise.reject(this.closedBy)
+    const batch = this.engine.journal.last
+    if (!batch) return Promise.resolve()
+    // All who wait for one batch share a promise.
+    if (this.lastSync?.batch === batch) return this.lastSync.synced
+    const synced = new Promise<void>((resolve, reject) => {
       this.awaitingSync.add(reject)
       this.engine.afterSync(() => {
         this.awaitingSync.delete(reject)
+        this.lastSync = this.lastSync?.batch === batch ? undefined : this.lastSync
         resolve()
       })
     })
+    this.lastSync = { batch, synced }
+    return synced
   }
 
   /** Resolves to whether the condition came to hold before patience ran out. */
@@ -206,7 +229,9 @@ export class OpenRoom {
   /** Tells the room, once, that this peer has caught up, or that its home is a copy. */
   private reportIn(): void {
     const self = this.settled.get(peers, this.home.key.key)
-    const mustTellDoubt = this.doubt !== undefined && !this.doubt.entry
+    // The room refuses it while this vote is needed for a majority, so it is tried again with each change of voters.
+    const { roster } = this.engine.replica.room
+    const mustTellDoubt = this.doubt !== undefined && !this.doubt.entry && this.doubtRefusedIn !== roster
     if (!self || self.evicted || (self.ready && !mustTellDoubt) || this.engine.chain.pin) return
     const author = this.anyAuthor()
     if (!author) return
@@ -214,5 +239,6 @@ export class OpenRoom {
     if (!mustTellDoubt) return
     const written = this.engine.write(author, 'peer.moved', {}, true)
     if ('entry' in written) this.remember('doubt', (this.doubt = { entry: written.entry.id }))
+    else this.doubtRefusedIn = roster
   }
 }

@@ -1,4 +1,5 @@
 import { present } from '../invariant.ts'
+import { sha256 } from '../log/crypto.ts'
 import type { Entry } from '../log/entry.ts'
 import type { Hash, PublicKey } from '../log/ids.ts'
 import {
@@ -12,7 +13,7 @@ import type { Seal } from '../seal/seal.ts'
 import type { Fork } from '../sync/messages.ts'
 import type { Journal } from './journal.ts'
 import { keys, residentRecord, type ResidentRows } from './layout.ts'
-import { follows, proveRun, runAt } from './proof.ts'
+import { certifiersOf, follows, proveRun, runAt } from './proof.ts'
 import type { Replica } from './replica.ts'
 
 /** A seal that this peer's user vouched for, by taking an invite or adopting a history, and who has it. */
@@ -31,6 +32,8 @@ export interface OtherHistory {
   readonly peer: PublicKey
   /** The latest seal known to be in both histories. */
   readonly shared: number
+  /** What the user names in order to adopt it. */
+  readonly record: Hash
 }
 
 /** Decides which seals from other peers extend this peer's history. */
@@ -55,7 +58,8 @@ export class Chain {
   }
 
   trusts(peer: PublicKey): boolean {
-    return !this.halt && (this.pin?.peer ?? peer) === peer
+    const { pin } = this
+    return !this.halt && (!pin || pin.peer === peer || pin.number === this.replica.ledger.head.number + 1)
   }
 
   /** The entries of a seal that could be the next one, if they are all in the tail. */
@@ -124,20 +128,29 @@ export class Chain {
   takeFork({ block, before }: Fork, peer: PublicKey): boolean {
     const { ledger, room, voteScope } = this.replica
     const certificate = decodeBlock(block)
-    if (!certificate || this.pin) return false
+    if (!certificate || certificate.seal.number === 0 || this.pin) return false
     const { seal } = certificate
-    const ours = ledger.hashAt(seal.number)
-    if (ours === seal.hash || (ours === undefined && !seal.recovery)) return false
-    const shared = before.find(([number, hash]) => ledger.hashAt(number) === hash)?.[0]
-    // A peer that is merely behind a recovery first takes what came before it.
-    if (ours === undefined && shared !== seal.number - 1) return false
-    this.others.set(peer, { seal, peer, shared: Math.min(shared ?? 0, seal.number - 1) })
-    // Old voters may sign what they like. Only the present ones can show that the room itself has split.
-    const sameEpoch =
-      !seal.recovery &&
-      ledger.block(seal.number)?.seal.epoch === seal.epoch &&
-      seal.epoch === ledger.head.epoch
-    if (sameEpoch && isSignedByMajorityOf(room.voters, voteScope, certificate)) this.stop()
+    const ours = ledger.block(seal.number)?.seal
+    const isNext = ledger.hashAt(seal.number - 1) === seal.previous
+    // A peer that is merely behind first takes what came before it.
+    if (ours ? ours.hash === seal.hash : !(seal.recovery && isNext)) return false
+    if (seal.recovery && !isCertifiedBy(certifiersOf(seal, []), voteScope, certificate)) return false
+
+    // A seal that follows one of ours proves itself. Any other must be taken on that peer's word, so the record names it.
+    const shared = isNext
+      ? seal.number - 1
+      : before.find(([at, hash]) => at < seal.number && ledger.hashAt(at) === hash)?.[0]
+    this.others.set(peer, {
+      seal,
+      peer,
+      shared: shared ?? 0,
+      record: isNext ? seal.hash : sha256(seal.hash + peer),
+    })
+    // Earlier voters may sign what they like, and one vote of theirs may be a majority of fewer.
+    const isOfPresentVoters = (other?: Seal) =>
+      other?.epoch === ledger.head.epoch && other.roster === room.roster && !other.recovery
+    if ([ours, seal].every(isOfPresentVoters) && isSignedByMajorityOf(room.voters, voteScope, certificate))
+      this.stop()
     return true
   }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { MAX_TIME_MS, MAX_UNSYNCED_BYTES, SECOND_MS } from '../limits.ts'
+import { MAX_SEAL_BYTES, MAX_TIME_MS, MAX_UNSYNCED_BYTES, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
 import type { PublicKey, RoomId } from '../log/ids.ts'
@@ -17,10 +17,12 @@ import { Journal, type Store } from './journal.ts'
 import type { ResidentRows } from './layout.ts'
 import { Reach, type Clock } from './reach.ts'
 import { Replica, type Author, type Written } from './replica.ts'
-import { Voter } from './voter.ts'
+import { Voter, type Certifier } from './voter.ts'
 
 /** A link this quiet is closed, so that the transport dials afresh. */
 const SILENCE_MS = 10 * SECOND_MS
+
+const UNAWAITED_MS = 50
 
 const frame = z.array(z.discriminatedUnion('type', [...syncMessages, ...votingMessages]))
 
@@ -55,6 +57,7 @@ export class Engine {
   private readonly replicator: Replicator
   private readonly wires = new Map<Link, Wire>()
   private wakeMs = Infinity
+  private commitMs = Infinity
   private told = ''
   private isStopped = false
 
@@ -100,7 +103,7 @@ export class Engine {
         journal,
         isSuspect: () => host.isSuspect(),
         send: (to, message) => this.links.forEach((link) => link.peer === to && link.afterSync.push(message)),
-        onSealed: (certificate, from) => this.replicator.announce(() => encodeBlock(certificate), from),
+        onSealed: (certificate, by) => this.onCertified(certificate, by),
       },
       resident,
     )
@@ -207,7 +210,7 @@ export class Engine {
     const nowMs = link.heardMs
     for (const message of decodeCbor(encoded, frame) ?? []) {
       if (message.type === 'status') this.reach.hearClock(link, message.clockMs)
-      if (!('ballot' in message)) this.replicator.receive(link, message, nowMs)
+      if (!('ballot' in message)) this.replicator.receive(link, message, encoded.length, nowMs)
       else if (!link.isForked)
         link.inTurn(() => this.voter.receive(link, message, nowMs), encoded.length, nowMs)
     }
@@ -225,18 +228,29 @@ export class Engine {
     wakeMs = Math.min(wakeMs, this.replicator.step(nowMs))
     for (const [link, wire] of this.wires) this.flush(link, wire, nowMs)
     this.wakeMs = Infinity
-    this.journal.commit((error) => {
-      if (!error) return this.wakeAt(-Infinity)
-      this.stop()
-      this.host.onFailure(error)
-    })
-    this.wakeAt(wakeMs)
+    this.wakeAt(Math.min(wakeMs, this.commit(nowMs)))
     this.host.onChange()
   }
 
   stop(): void {
     this.isStopped = true
     for (const wire of this.wires.values()) wire.close()
+  }
+
+  /** A sync is the dearest step, so one that nobody waits for is put off to share the next. Returns until when. */
+  private commit(nowMs: number): number {
+    const { journal } = this
+    if (!journal.isDirty || journal.isSyncing) return Infinity
+    this.commitMs = Math.min(this.commitMs, nowMs + UNAWAITED_MS)
+    if (!journal.isAwaited && nowMs < this.commitMs && journal.unsyncedBytes < MAX_SEAL_BYTES)
+      return this.commitMs
+    this.commitMs = Infinity
+    journal.commit((error) => {
+      if (!error) return this.wakeAt(-Infinity)
+      this.stop()
+      this.host.onFailure(error)
+    })
+    return Infinity
   }
 
   private flush(link: Link, wire: Wire, nowMs: number): void {
@@ -257,6 +271,15 @@ export class Engine {
     })
   }
 
+  private onCertified(certificate: Certificate, by: Certifier | undefined): void {
+    const encoded = () => encodeBlock(certificate)
+    if (by?.type !== 'accepted') return this.replicator.announce(encoded, by?.link, 'afterSync')
+    // All its votes are on disk, so it need not wait. Where two votes decide, each voter that was asked has it already.
+    const hasIt = ({ peer, status }: Link) =>
+      by.voters.length <= 3 && by.voters.includes(peer) && status?.mayVote === true
+    this.replicator.announce(encoded, undefined, 'urgent', hasIt)
+  }
+
   private takeCertificate(block: Uint8Array, from: Link): Handled {
     const certificate = decodeBlock(block)
     const outcome = certificate && this.chain.takeCertificate(certificate)
@@ -270,7 +293,7 @@ export class Engine {
     from: Link | undefined,
   ): void {
     if (!last) return
-    this.replicator.announce(encoded, from)
+    this.replicator.announce(encoded, from, 'urgent')
     this.voter.moveOn(last.ballot)
     this.wakeAt(-Infinity)
   }

@@ -24,6 +24,16 @@ export class Journal {
     return this.open.changes.size > 0
   }
 
+  /** Someone is waiting for what is open to be synced. */
+  get isAwaited(): boolean {
+    return this.open.waiting.length > 0
+  }
+
+  /** The batch whose sync will cover all that has been written, if any is needed. */
+  get last(): Pick<Batch, 'waiting'> | undefined {
+    return this.isDirty ? this.open : this.syncing
+  }
+
   get unsyncedBytes(): number {
     return this.open.bytes + (this.syncing?.bytes ?? 0)
   }
@@ -53,7 +63,7 @@ export class Journal {
 
   /** Calls back once everything written so far is on disk. */
   afterSync(callback: () => void): void {
-    const batch = this.isDirty ? this.open : this.syncing
+    const batch = this.last
     if (batch) batch.waiting.push(callback)
     else callback()
   }

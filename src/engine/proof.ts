@@ -15,7 +15,7 @@ export interface Tip {
 export const follows = (seal: Seal, tip: Tip) =>
   seal.number === tip.number + 1 &&
   seal.previous === tip.hash &&
-  seal.epoch === tip.epoch + (seal.recovery ? 1 : 0)
+  (seal.recovery ? seal.epoch === tip.epoch + 1 && seal.digest === digestOf([]) : seal.epoch === tip.epoch)
 
 /** Who must have certified a seal. One that opens an epoch is signed by the first of its new voters alone. */
 export const certifiersOf = (seal: Seal, voters: readonly PublicKey[]) => seal.recovery?.slice(0, 1) ?? voters

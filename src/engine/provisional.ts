@@ -8,6 +8,9 @@ import type { Refusal } from '../room/rule.ts'
 import { Overlay, type State } from '../room/state.ts'
 import type { Ledger } from './ledger.ts'
 
+const ENTRIES_PER_GRACE = 1000
+const GRACE_MS = 50
+
 /** The tail folded over the settled state, as if it were sealed now. It is folded only when someone looks. */
 export class Provisional {
   private fold?: TailFold
@@ -79,11 +82,16 @@ class TailFold {
   count({ timeMs }: Entry, nowMs: number): void {
     this.length++
     this.latestMs = Math.max(this.latestMs, timeMs)
-    if (timeMs > nowMs) this.cappedAtMs = nowMs
+    if (timeMs > nowMs) this.cappedAtMs ??= nowMs
   }
 
-  /** An entry dated after now takes effect now, so a fold that has one is good only for that instant. */
+  /**
+   * An entry dated after now takes effect now, so a fold that has one is exact only for that instant. A long one is
+   * kept a little longer, or one such entry would make every write fold the whole tail.
+   */
   holdsAt(nowMs: number): boolean {
-    return this.cappedAtMs === undefined ? this.latestMs <= nowMs : this.cappedAtMs === nowMs
+    const graceMs = Math.floor(this.length / ENTRIES_PER_GRACE) * GRACE_MS
+    if (this.cappedAtMs === undefined && this.latestMs <= nowMs) return true
+    return Math.abs(nowMs - (this.cappedAtMs ?? this.latestMs)) <= graceMs
   }
 }

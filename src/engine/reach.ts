@@ -20,6 +20,9 @@ export interface Clock {
 export class Reach {
   private readonly clocks = new WeakMap<Link, RemoteClock>()
 
+  /** One write asks for the time several times over. */
+  private lastRead = { ownMs: NaN, roomMs: NaN }
+
   constructor(
     private readonly self: PublicKey,
     private readonly links: ReadonlySet<Link>,
@@ -42,9 +45,8 @@ export class Reach {
   /** The room's time, as well as this peer can tell. */
   nowMs(): number {
     const ownMs = this.clock.wallMs()
-    const clocksMs = this.voterLinks().map((link) => ownMs + (this.skewMs(link) ?? 0))
-    if (this.replica.room.voters.includes(this.self)) clocksMs.push(ownMs)
-    return Math.max(0, Math.min(roomTime(ownMs, clocksMs), MAX_TIME_MS))
+    if (this.lastRead.ownMs !== ownMs) this.lastRead = { ownMs, roomMs: this.roomTimeAt(ownMs) }
+    return this.lastRead.roomMs
   }
 
   surroundings(mayVote: boolean): Surroundings {
@@ -70,6 +72,12 @@ export class Reach {
         nearest = Math.min(nearest, hops + 1)
     }
     return nearest <= MAX_HOPS ? nearest : undefined
+  }
+
+  private roomTimeAt(ownMs: number): number {
+    const clocksMs = this.voterLinks().map((link) => ownMs + (this.skewMs(link) ?? 0))
+    if (this.replica.room.voters.includes(this.self)) clocksMs.push(ownMs)
+    return Math.max(0, Math.min(roomTime(ownMs, clocksMs), MAX_TIME_MS))
   }
 
   /** One link for each other voter that is in reach and voting. */

@@ -68,7 +68,8 @@ export class Replica {
   admit(bytes: Uint8Array): Entry | 'known' | 'early' | 'refused' {
     const id = sha256<EntryId>(bytes)
     if (this.has(id)) return 'known'
-    const entry = decodeEntry(bytes, id)
+    // A copy, or the entry would keep the whole of its frame in memory.
+    const entry = decodeEntry(Buffer.from(bytes), id)
     if (!entry?.signer || !isWellFormed(entry)) return 'refused'
     const introducer = this.tail.get(entry.signer)?.entry
     const signer = introducer ? introducedBy(introducer) : this.settledKeys(entry.signer)
@@ -117,14 +118,16 @@ export class Replica {
   private parentsForNext(): EntryId[] {
     const last = this.tail.order().at(-1)
     const covered = last !== undefined && this.coveredSeal === this.ledger.head.number
+    if (covered && this.heads.size === 1) return [last.id]
     const parents = new Set([...(covered ? [] : this.ledger.head.heads), ...this.heads])
     if (last && parents.delete(last.id)) parents.add(last.id)
     return [...parents].slice(-MAX_PARENTS)
   }
 
   private add(entry: Entry): void {
-    if (this.ledger.head.heads.every((id) => entry.parents.includes(id)))
-      this.coveredSeal = this.ledger.head.number
+    const { number, heads } = this.ledger.head
+    if (this.coveredSeal !== number && heads.every((id) => entry.parents.includes(id)))
+      this.coveredSeal = number
     this.hold(entry, ++this.arrivals)
     this.journal.put(keys.tail(this.arrivals), entry.bytes)
   }

@@ -4,7 +4,7 @@ import { SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
 import type { Entry } from '../log/entry.ts'
-import { bytes, count, type PublicKey } from '../log/ids.ts'
+import { bytes, count, type Hash, type PublicKey } from '../log/ids.ts'
 import { headsOf } from '../log/order.ts'
 import { dueBy } from '../room/deadlines.ts'
 import { peers } from '../room/records.ts'
@@ -22,6 +22,13 @@ import type { Replica } from './replica.ts'
 /** A voter that decides alone makes this many seals in one batch, then lets other work in. */
 const SEALS_PER_STEP = 8
 
+/** The message that completed a certificate, and the voters of its seal. A voter that decides alone needs none. */
+export interface Certifier {
+  readonly type: VotingMessage['type']
+  readonly link: Link
+  readonly voters: readonly PublicKey[]
+}
+
 export interface VoterContext {
   readonly key: Signer
   readonly replica: Replica
@@ -31,7 +38,7 @@ export interface VoterContext {
   /** The home may be a copy, in which case this peer may have forgotten its votes. */
   isSuspect(): boolean
   send(to: PublicKey, message: VotingMessage): void
-  onSealed(certificate: Certificate, from: Link | undefined): void
+  onSealed(certificate: Certificate, by: Certifier | undefined): void
 }
 
 /** This peer's part in settling: it feeds Paxos from the replica and carries out what Paxos asks. */
@@ -40,6 +47,9 @@ export class Voter {
   private readonly election = new Election()
   /** The last cut that was found to be held, so that its certificate need not look it up again. */
   private checked?: { readonly seal: Seal; readonly cut: readonly Entry[] }
+
+  /** What did not fit the last proposal. It goes before all that came since, so backdated entries cannot starve it. */
+  private backlog?: { readonly previous: Hash; readonly entries: readonly Entry[] }
 
   constructor(
     private readonly context: VoterContext,
@@ -86,7 +96,7 @@ export class Voter {
     if (typeof cut === 'string') return cut === 'early' ? 'early' : 'done'
     if (message.type === 'prepare' || message.type === 'outbid') this.election.yield(nowMs)
     this.paxos.receive(link.peer, message)
-    this.carryOut(message.type === 'accept' ? link : undefined)
+    this.carryOut({ type: message.type, link, voters: replica.room.voters })
     return 'done'
   }
 
@@ -127,7 +137,8 @@ export class Voter {
   private nextSeal(timeMs: number): Seal {
     const { ledger, tail, room } = this.context.replica
     const { epoch, number, hash } = ledger.head
-    const cut = capped(tail.order())
+    const waiting = this.backlog?.previous === hash ? this.backlog.entries : tail.order()
+    const cut = capped(waiting)
     const digest = digestOf(cut.map(({ id }) => id))
     const seal = makeSeal({
       epoch,
@@ -139,6 +150,8 @@ export class Voter {
       timeMs,
     })
     this.checked = { seal, cut }
+    this.backlog =
+      cut.length < waiting.length ? { previous: seal.hash, entries: waiting.slice(cut.length) } : undefined
     return seal
   }
 
@@ -149,7 +162,7 @@ export class Voter {
     return cut
   }
 
-  private carryOut(from?: Link): void {
+  private carryOut(by?: Certifier): void {
     const { context } = this
     const { pledge, send, certificate } = this.paxos.takeEffects()
     if (pledge) context.journal.put(keys.pledge, encodePledge(pledge))
@@ -158,7 +171,7 @@ export class Voter {
     const cut = this.cutFor(certificate.seal)
     invariant(typeof cut !== 'string', 'a voter holds what it voted for')
     context.chain.settle(certificate, cut)
-    context.onSealed(certificate, from)
+    context.onSealed(certificate, by)
     this.moveOn(certificate.ballot)
   }
 

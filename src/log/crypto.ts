@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import sodium from 'sodium-native'
-import { fromHex, toHex, type Hash, type PublicKey, type RoomId } from './ids.ts'
+import { asBuffer, fromHex, toHex, type Hash, type PublicKey, type RoomId } from './ids.ts'
 
 export const SIGNATURE_BYTES = 64
 
@@ -47,7 +47,7 @@ export function isSignedBy(
 ): boolean {
   if (signature.length !== SIGNATURE_BYTES) return false
   return sodium.crypto_sign_verify_detached(
-    Buffer.from(signature),
+    asBuffer(signature),
     Buffer.concat([scope, message]),
     Buffer.from(key, 'hex'),
   )

@@ -26,6 +26,8 @@ export interface Entry extends Draft {
 
 export const timeMs = z.int().check(z.minimum(0), z.maximum(MAX_TIME_MS))
 
+const REPLACEMENT = Buffer.from('\ufffd')
+
 const payload = z.tuple([
   z.literal(FORMAT_VERSION),
   z.nullable(bytesOf(32)),
@@ -48,7 +50,8 @@ export function signEntry(draft: Draft, key: Signer, scope: Scope): Entry {
   const bytes = Buffer.concat([key.sign(scope, signed), signed])
   const id = sha256<EntryId>(bytes)
   // The writer must fold what its readers will, and encoding can change a body: it replaces lone surrogates.
-  return decodeEntry(bytes, id) ?? { signer, parents, timeMs, kind, body, id, bytes }
+  const decoded = bytes.includes(REPLACEMENT, SIGNATURE_BYTES) ? decodeEntry(bytes, id) : undefined
+  return decoded ?? { signer, parents, timeMs, kind, body, id, bytes }
 }
 
 /** Checks the envelope only. The caller owes the check of the body and of the signature. */

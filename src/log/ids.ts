@@ -22,7 +22,11 @@ export const bytesOf = (length: number) =>
   z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length === length)
 export const listOf = <T extends z.ZodMiniType>(item: T, max: number) => z.array(item).check(z.maxLength(max))
 
-export const toHex = <T extends string>(value: Uint8Array) => Buffer.from(value).toString('hex') as T
+/** The same memory, not a copy. */
+export const asBuffer = (value: Uint8Array): Buffer =>
+  Buffer.isBuffer(value) ? value : Buffer.from(value.buffer, value.byteOffset, value.length)
+
+export const toHex = <T extends string>(value: Uint8Array) => asBuffer(value).toString('hex') as T
 export const fromHex = (value: string): Uint8Array => Buffer.from(value, 'hex')
 
 /** Orders by UTF-16 code unit, which unlike `localeCompare` is the same on every machine. */

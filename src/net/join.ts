@@ -21,7 +21,7 @@ export const joinAnswer = z.union([
   z.strictObject({
     refused: z.enum(['invite_unknown', 'invite_expired', 'invite_used', 'not_authorized', 'room_full']),
   }),
-  z.strictObject({ founding: bytes, member: entryId, seal: count, hash }),
+  z.strictObject({ founding: bytes, member: entryId, isReturning: z.boolean(), seal: count, hash }),
 ])
 
 export type JoinRequest = z.infer<typeof joinRequest>

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { MAX_PEERS } from '../limits.ts'
+import { MAX_HOSTED, MAX_PEERS } from '../limits.ts'
 import { entryId, hash, publicKey, type PublicKey } from '../log/ids.ts'
 import { name, names, takeName } from './names.ts'
 import { members, peers, presentIds, roomOf, rooms, type Member } from './records.ts'
@@ -18,9 +18,6 @@ import { refuse, rule, type Moment } from './rule.ts'
 import { update, type State } from './state.ts'
 import { reopen, tasksHeldBy } from './task-state.ts'
 import { presentPeers, replaceVoters, votersWithout } from './voters.ts'
-
-/** Anyone may add agents, and a mention costs a step for each participant, so their number needs a bound. */
-export const MAX_HOSTED = 256
 
 const hostedBy = (state: State, key: PublicKey) => presentMembers(state).filter(({ peer }) => peer === key)
 

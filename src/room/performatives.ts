@@ -1,4 +1,5 @@
-import * as z from 'zod/mini'
+import type * as z from 'zod/mini'
+import { fits } from '../log/cbor.ts'
 import { commitmentTo } from '../log/crypto.ts'
 import type { Draft } from '../log/entry.ts'
 import type { EntryId, PublicKey } from '../log/ids.ts'
@@ -54,9 +55,9 @@ const rules: ReadonlyMap<string, Rule<unknown>> = new Map(Object.entries(perform
 export const ruleFor = (kind: string) => rules.get(kind)
 
 export function isWellFormed({ kind, body, signer, parents }: Draft): boolean {
-  if (kind === FOUNDING) return signer === null && parents.length === 0 && z.validate(founding, body)
+  if (kind === FOUNDING) return signer === null && parents.length === 0 && fits(founding, body)
   const rule = rules.get(kind)
-  return rule !== undefined && signer !== null && z.validate(rule.body, body)
+  return rule !== undefined && signer !== null && fits(rule.body, body)
 }
 
 /** The caller owes that the entry is well formed. */

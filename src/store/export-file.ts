@@ -81,7 +81,11 @@ function pieceOn(line: string): Piece {
 }
 
 /** Reads an export, and hands each piece on. A `Damage` thrown there is reported with its line. */
-export async function readExport(path: string, take: (piece: Piece) => Promise<void> | void): Promise<void> {
+export async function readExport(
+  path: string,
+  take: (piece: Piece) => Promise<void> | void,
+  atEnd?: () => void,
+): Promise<void> {
   let number = 0
   let pieces = -1
   let isEnded = false
@@ -109,6 +113,7 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
       }
     }
     if (!isEnded || pieces < 2) throw new Damage('the export is cut short')
+    atEnd?.()
   } catch (error) {
     if (!(error instanceof Damage)) throw blamingPath(path, error)
     throw new MeshError(
@@ -121,8 +126,10 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
 
 export async function auditExport(path: string): Promise<Auditor> {
   const auditor = new Auditor()
-  await readExport(path, (piece) =>
-    'entry' in piece ? auditor.takeEntry(piece.entry) : auditor.takeSeal(piece.certificate),
+  await readExport(
+    path,
+    (piece) => ('entry' in piece ? auditor.takeEntry(piece.entry) : auditor.takeSeal(piece.certificate)),
+    () => auditor.checkProven(),
   )
   return auditor
 }

@@ -7,6 +7,7 @@ import type { Source } from './source.ts'
 const GRACE_MS = 25
 /** One pull runs at a time so that nothing comes twice, but one that gets nowhere holds up the others only so long. */
 const TURN_MS = 500
+const LONGEST_TURN_MS = 3000
 
 /**
  * Fetches what pushes did not bring, a page at a time. The asker keeps all the state, so a lost or cut transfer
@@ -50,11 +51,13 @@ export class Puller {
     // The next page is asked for first, so that it travels while this one is checked.
     if (page.more) this.ask(link, page.seal, page.cursor, nowMs)
 
-    const before = source.arrivals() + source.head().number
+    const [sealsBefore, entriesBefore] = [source.head().number, source.arrivals()]
     source.takeBlocks(page.blocks, link)
     const whole = source.head().number >= page.seal || page.blocks.length === 0
     const taken = whole && page.entries.every((entry) => source.takeEntry(entry, link) === 'done')
-    if (source.arrivals() + source.head().number > before) pull.progressMs = nowMs
+    // Any member can make up entries for as long as it likes, but not seals.
+    const hasNewEntries = source.arrivals() > entriesBefore && nowMs - pull.startedMs < LONGEST_TURN_MS
+    if (hasNewEntries || source.head().number > sealsBefore) pull.progressMs = nowMs
     if (taken) link.cursor = Math.max(link.cursor, page.cursor)
     if (taken && page.more) return
 

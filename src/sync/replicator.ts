@@ -9,7 +9,11 @@ import type { Source } from './source.ts'
 const VOTER_HEARTBEAT_MS = SECOND_MS / 2
 const HEARTBEAT_MS = 2 * SECOND_MS
 const MISSED_HEARTBEATS = 4
+/** What a decoded entry costs beside its bytes. */
+const ITEM_BYTES = 100
 const ACKNOWLEDGE_BYTES = PUSH_WINDOW_BYTES / 8
+
+type Queue = 'urgent' | 'afterSync'
 
 /**
  * Keeps this peer and its links in step. What is new is pushed at once, at best effort; statuses show what a push
@@ -35,7 +39,7 @@ export class Replicator {
     if (this.links.delete(link)) this.linksChanged()
   }
 
-  receive(link: Link, message: SyncMessage, nowMs: number): void {
+  receive(link: Link, message: SyncMessage, frameBytes: number, nowMs: number): void {
     const { source } = this
     if (message.type === 'status') return this.onStatus(link, message, nowMs)
     if (message.type === 'fork') return void (link.isForked = source.takeFork(message, link) || link.isForked)
@@ -43,7 +47,7 @@ export class Replicator {
     if (message.type === 'want') return void (link.wanted = message)
     if (message.type === 'page') return this.puller.onPage(link, message, nowMs)
     if (message.type === 'sealed') {
-      return link.inTurn(() => source.takeCertificate(message.block, link), message.block.length, nowMs)
+      return link.inTurn(() => source.takeCertificate(message.block, link), frameBytes, nowMs)
     }
 
     link.received = Math.max(link.received, message.pushed)
@@ -58,11 +62,11 @@ export class Replicator {
       }
       return 'done'
     }
-    link.inTurn(takeRest, sizeOf(entries), nowMs)
+    link.inTurn(takeRest, frameBytes + ITEM_BYTES * entries.length, nowMs)
   }
 
   /** Passes new entries on. They need not be synced here first: one that a crash loses simply comes back. */
-  push(entry: Uint8Array, from: Link | undefined, when: 'urgent' | 'afterSync'): void {
+  push(entry: Uint8Array, from: Link | undefined, when: Queue): void {
     for (const link of this.audienceFor(from)) {
       if (link.pushed - link.acknowledged > PUSH_WINDOW_BYTES) {
         link.skipped = true
@@ -77,10 +81,16 @@ export class Replicator {
   }
 
   /** Passes a new seal on: as its certificate, or, after a stretch of history, as a status that invites a pull. */
-  announce(certificate: (() => Uint8Array) | undefined, from: Link | undefined): void {
+  announce(
+    certificate: (() => Uint8Array) | undefined,
+    from: Link | undefined,
+    when: Queue,
+    hasIt?: (link: Link) => boolean,
+  ): void {
     let block: Uint8Array | undefined
     for (const link of this.audienceFor(from)) {
-      if (certificate) link.afterSync.push({ type: 'sealed', block: (block ??= certificate()) })
+      if (hasIt?.(link)) continue
+      if (certificate) link[when].push({ type: 'sealed', block: (block ??= certificate()) })
       else link.owesStatus = true
     }
   }
@@ -189,5 +199,3 @@ export class Replicator {
     return voters.includes(peer) && voters.includes(this.source.self) ? VOTER_HEARTBEAT_MS : HEARTBEAT_MS
   }
 }
-
-const sizeOf = (entries: readonly Uint8Array[]) => entries.reduce((size, entry) => size + entry.length, 0)

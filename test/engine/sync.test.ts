@@ -12,6 +12,7 @@ import { signEntry } from '../../src/log/entry.ts'
 import { FAIR } from '../sim/network.ts'
 import { Person, simulateRoom } from '../sim/story.ts'
 import { Traffic } from '../sim/traffic.ts'
+import type { Entry } from '../../src/log/entry.ts'
 
 const LONG_TEXT = 'x'.repeat(60_000)
 
@@ -120,10 +121,10 @@ test.each([
   network.drop(ann, cy)
   room.pass(3000)
   expect(ann.voters).toHaveLength(vote ? 3 : 1)
-  ann.announce('fix-login')
-  expect(room.settle()).toBeLessThan(20)
-  cy.claim('fix-login')
-  expect(room.settle()).toBeLessThan(20)
+  const settling = (entry: Entry) =>
+    room.until(() => [ann, bob, cy].every((peer) => peer.outcomeOf(entry) === 'settled'))
+  expect(settling(ann.announce('fix-login'))).toBeLessThan(20)
+  expect(settling(cy.claim('fix-login'))).toBeLessThan(20)
   expect(ann.holderOf('fix-login')).toBe('cy')
 })
 

@@ -102,7 +102,9 @@ async function recover(call: Call, voters: readonly string[]): Promise<Output<'r
   const isLevel = () =>
     [...engine.links].every(({ isUp, isExchanged, offer }) => !isUp || (isExchanged && !offer))
   await room.until(() => isLevel() || engine.chain.halt !== undefined, { timeoutMs: FETCH_MS, signal })
-  if (engine.canSettle)
+  // Only voters are believed here: any member could claim to know of a leader.
+  const { hasMajority, hearsLeader } = engine.reach.surroundings(engine.voter.mayVote)
+  if ((hasMajority || hearsLeader) && !engine.chain.halt)
     throw new MeshError(
       'majority_in_reach',
       'a majority of the voters is in reach, so there is nothing to recover',
@@ -122,7 +124,7 @@ async function recover(call: Call, voters: readonly string[]): Promise<Output<'r
 async function adopt(call: Call, record: string): Promise<Output<'room.recover'>> {
   const { room, view, signal } = call
   const offered = () =>
-    [...room.engine.chain.others.values()].find(({ seal }) => shortId(seal.hash) === record.toLowerCase())
+    [...room.engine.chain.others.values()].find((other) => shortId(other.record) === record.toLowerCase())
   await room.until(() => offered() !== undefined, { timeoutMs: 3 * SECOND_MS, signal })
   const other = offered()
   if (!other)
@@ -133,10 +135,10 @@ async function adopt(call: Call, record: string): Promise<Output<'room.recover'>
     )
   const { seal, shared } = other
   const voters = peerNames(view, seal.recovery ?? [])
-  // In the same epoch it may have voted in the history that it is to follow, and forgotten. A new one starts clean.
+  // In the same epoch it may have voted in the history that it is to follow, and forgotten.
   if (!seal.recovery) room.setSuspect(true)
   const reopened = await call.follow(shared, { number: seal.number, hash: seal.hash, peer: other.peer })
-  if (seal.recovery) reopened.setSuspect(false)
+
   await reopened.until(() => !reopened.engine.chain.pin, { timeoutMs: FETCH_MS, signal })
   return { record, epoch: seal.epoch, voters, adopted: true }
 }

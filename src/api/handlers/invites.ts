@@ -121,8 +121,11 @@ export const inviteHandlers: Handlers<'invite' | 'join'> = {
     if (founding?.id !== link.room)
       throw new MeshError('bad_link', 'the inviter answered for another room than the link names', ASK_AGAIN)
 
+    const hasLostStore = answer.isReturning && !peer.room(founding.id)
     const room = await roomAt(call, founding, { number: answer.seal, hash: answer.hash, peer: inviter })
     const { engine } = room
+    // Its votes were in that store.
+    if (hasLostStore) room.setSuspect(true)
     home.change({ current: room.id })
     room.book.learn(inviter, 'named', addresses)
     const network = await connectivity.up()

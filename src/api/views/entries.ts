@@ -52,7 +52,10 @@ function detailOf(state: State, entry: Entry): string | undefined {
       return body.room
     case 'member.admit':
     case 'agent.add':
-      return (state.get(members, entry.id)?.name ?? body.name) + ('role' in body ? ` as ${body.role}` : '')
+      return (
+        (state.get(members, entry.id)?.name ?? body.name) +
+        ('role' in body && body.role ? ` as ${body.role}` : '')
+      )
     case 'member.remove':
       return nameIn(state, body.member) + (body.peer ? ' and their peer' : '')
     case 'role.grant':

@@ -86,10 +86,10 @@ export function troubleIn({ home, connectivity }: LocalPeer, room: OpenRoom): Fi
       'Agree on whose history stands. That peer runs `mesh room recover`, and the others adopt its record.',
     )
   }
-  for (const { seal, peer } of chain.others.values()) {
+  for (const { seal, peer, record } of chain.others.values()) {
     if (replica.ledger.hashAt(seal.number) === seal.hash) continue
     const [name] = peerNames(view, [peer])
-    const adopt = `mesh room recover --adopt ${shortId(seal.hash)}`
+    const adopt = `mesh room recover --adopt ${shortId(record)}`
     if (seal.recovery) {
       find(
         'recovered_elsewhere',
