@@ -58,7 +58,8 @@ export class Puller {
     // Any member can make up entries for as long as it likes, but not seals.
     const hasNewEntries = source.arrivals() > entriesBefore && nowMs - pull.startedMs < LONGEST_TURN_MS
     if (hasNewEntries || source.head().number > sealsBefore) pull.progressMs = nowMs
-    if (taken) link.cursor = Math.max(link.cursor, page.cursor)
+    // A page may answer an earlier request and so move the cursor too far. What then fails to fit starts it over.
+    link.cursor = taken ? Math.max(link.cursor, page.cursor) : 0
     if (taken && page.more) return
 
     link.pull = undefined
@@ -101,10 +102,11 @@ export class Puller {
     const { source } = this
     const status = link.offer?.status
     if (!status || status.seal > source.head().number) return
-    if (status.arrivals > link.cursor) {
-      if (status.moreHeads || !status.heads.every((id) => source.has(id))) return
-      link.cursor = status.arrivals
-    }
+    const hasHeads = status.heads.every((id) => source.has(id))
+    // The cursor says that we hold it all, and the heads show otherwise.
+    if (!hasHeads && link.cursor >= status.arrivals) link.cursor = 0
+    if (!hasHeads || (status.moreHeads && link.cursor < status.arrivals)) return
+    link.cursor = Math.max(link.cursor, status.arrivals)
     link.offer = undefined
     link.isExchanged = true
   }

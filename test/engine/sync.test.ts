@@ -190,3 +190,26 @@ test('more branches than a status can name all settle after a split', () => {
   room.settle()
   expect(ann.head.count).toBe(count + 3 * MAX_PARENTS + 1)
 })
+
+test.each([
+  ['nothing follows them', 0],
+  ['more is written after them', 1],
+])('a stray page that skips entries does not hide them for good when %s', (_, more) => {
+  const { ann, bob, room, network } = simulateRoom('ann', 'bob')
+  let isLossy = true
+  network.loses = ({ messages }) => {
+    const types = messages.map(({ type }) => type)
+    if (!isLossy || !types.includes('page')) return isLossy && types.includes('entries')
+    // In its place comes the answer to an earlier request, which took up further on.
+    const cursor = bob.engine.replica.arrivals
+    const stray = { type: 'page', blocks: [], entries: [], seal: 0, cursor, more: false }
+    network.inject(bob, ann, encodeCbor([stray]))
+    isLossy = false
+    return true
+  }
+  const skipped = bob.post('lost on the way')
+  room.until(() => !isLossy)
+  for (let post = 0; post < more; post++) bob.post('and another')
+  room.settle()
+  expect(ann.outcomeOf(skipped)).toBe('settled')
+})

@@ -46,6 +46,7 @@ function run(world: World): string[] {
 
   const calm = new Calm(world, history)
   const down = keepMinorityDown(world, history)
+  world.timeline.passUntil(() => world.network.heldUp === 0, Infinity)
   world.timeline.pass(AFTERMATH_MS)
   const without = down.length > 0 && calm.settlesWithoutTheRest() ? 'settled without' : 'had to wait for'
   for (const peer of world.peers) peer.start()

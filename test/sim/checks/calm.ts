@@ -88,7 +88,7 @@ export class Calm {
   /** All is settled under one leader, and so is every deadline that has passed or is about to. */
   private isAtRest(group: readonly Peer[]): boolean {
     const [leader, rival] = group.filter(({ engine }) => engine.voter.isLeader)
-    if (!leader || rival || this.world.network.heldUp > 0 || !haveSettled(group)) return false
+    if (!leader || rival || !haveSettled(group)) return false
     const links = group.flatMap(({ engine }) => [...engine.links])
     if (links.some(({ stalledSinceMs }) => stalledSinceMs !== undefined)) return false
     const { reach, replica } = leader.engine
