@@ -3,7 +3,8 @@ import { LengthPrefixedDecoder } from '@libp2p/utils'
 import type * as z from 'zod/mini'
 import { MAX_FRAME_BYTES, MAX_UNSENT_BYTES, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
-import { toHex, type PublicKey } from '../log/ids.ts'
+import { asBuffer, toHex, type PublicKey } from '../log/ids.ts'
+import { withFewWindowUpdates } from './thrift.ts'
 
 const LENGTH_BYTES = 4
 /** All that a stranger may send before we know what it wants. */
@@ -31,11 +32,14 @@ export class Channel {
   ) {
     this.peer = toHex(connection.remotePeer.publicKey?.raw ?? new Uint8Array())
     stream.maxWriteBufferLength = MAX_UNSENT_BYTES
+    withFewWindowUpdates(stream)
     const decoder = new LengthPrefixedDecoder({
       maxBufferSize: 2 * MAX_FRAME_BYTES,
       maxDataLength: MAX_FRAME_BYTES,
       encodingLength: () => LENGTH_BYTES,
-      lengthDecoder: (data) => ('getUint32' in data ? data.getUint32(0) : Buffer.from(data).readUInt32BE()),
+      // It is asked again after every frame, and would otherwise throw to say that no length has come.
+      lengthDecoder: (data) =>
+        data.byteLength < LENGTH_BYTES ? 0 : asBuffer(data.subarray(0, LENGTH_BYTES)).readUInt32BE(),
     })
     stream.addEventListener('message', ({ data }) => {
       let frames: Uint8Array[]

@@ -6,10 +6,11 @@ import { tcp } from '@libp2p/tcp'
 import { yamux } from '@libp2p/yamux'
 import { multiaddr } from '@multiformats/multiaddr'
 import { createLibp2p } from 'libp2p'
-import { MAX_ADDRESSES, MAX_PEERS, SECOND_MS } from '../limits.ts'
+import { MAX_ADDRESSES, MAX_PEERS, PUSH_WINDOW_BYTES, SECOND_MS } from '../limits.ts'
 import { fromHex, type PublicKey } from '../log/ids.ts'
 import { isLiteral } from './address.ts'
 import { Channel, GREETING_MS } from './channel.ts'
+import { inWholeWrites } from './thrift.ts'
 
 // libp2p calls this, and Node has it only from version 22.
 if (!('withResolvers' in Promise)) {
@@ -42,8 +43,10 @@ export class Transport {
       privateKey: privateKeyFromRaw(Buffer.concat([seed, fromHex(key)])),
       addresses: { listen: [...listen] },
       transports: [tcp({ inboundSocketInactivityTimeout: IDLE_MS })],
-      connectionEncrypters: [noise()],
-      streamMuxers: [yamux({ enableKeepAlive: false })],
+      connectionEncrypters: [(components) => inWholeWrites(noise()(components))],
+      streamMuxers: [
+        yamux({ enableKeepAlive: false, streamOptions: { initialStreamWindowSize: 2 * PUSH_WINDOW_BYTES } }),
+      ],
       transportManager: { faultTolerance: FaultTolerance.NO_FATAL },
       connectionMonitor: { enabled: false },
       // The defaults let in five connections a second from one address, and all peers of a machine share one.

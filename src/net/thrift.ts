@@ -1,0 +1,33 @@
+import type { ConnectionEncrypter, MessageStream, Stream } from '@libp2p/interface'
+
+// As they come, libp2p's layers spend four TCP segments on each small frame, and that is most of what a claim costs.
+// They have no settings for this, so two of their methods are wrapped. What goes over the wire is still their protocol.
+
+/** Noise writes each message's length and its body apart. This makes them one write. */
+export function inWholeWrites(encrypter: ConnectionEncrypter): ConnectionEncrypter {
+  const joining = <S extends MessageStream>(connection: S): S => {
+    const send = connection.send.bind(connection)
+    connection.send = (data) => send(data.subarray())
+    return connection
+  }
+  return {
+    protocol: encrypter.protocol,
+    secureInbound: (connection, options) => encrypter.secureInbound(joining(connection), options),
+    secureOutbound: (connection, options) => encrypter.secureOutbound(joining(connection), options),
+  }
+}
+
+interface YamuxStream extends Stream {
+  readonly recvWindow: number
+  readonly recvWindowCapacity: number
+  sendWindowUpdate(): void
+}
+
+/** Yamux answers every frame with a window update. This waits until a quarter of the window is used. */
+export function withFewWindowUpdates(stream: Stream): void {
+  const yamux = stream as YamuxStream
+  const update = yamux.sendWindowUpdate.bind(yamux)
+  yamux.sendWindowUpdate = () => {
+    if (!(yamux.recvWindowCapacity > 0.75 * yamux.recvWindow)) update()
+  }
+}
