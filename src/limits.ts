@@ -16,6 +16,11 @@ export const MAX_LIST_LENGTH = 64
 export const MAX_LEASE_MS = 7 * DAY_MS
 export const MAX_PRIORITY = 1_000_000
 export const MAX_VOTERS = 7
+export const MAX_FILE_BYTES = 64 * 1024 * MiB
+export const CHUNK_BYTES = 256 * KiB
+export const MAX_PATH_LENGTH = 1024
+export const MAX_PATH_DEPTH = 64
+export const MAX_DELETIONS = 256
 export const MAX_SEAL_ENTRIES = 1024
 export const MAX_SEAL_BYTES = 256 * KiB
 
@@ -28,6 +33,13 @@ export const MAX_UNSENT_BYTES = 16 * MiB
 export const MAX_UNSYNCED_BYTES = 4 * MiB
 export const MAX_PEERS = 1024
 export const MAX_ADDRESSES = 16
+
+/** Beyond these a text is not merged, compared or edited live. Peers must agree on them to show the same files. */
+export const MAX_TEXT_BYTES = 2 * MiB
+export const MAX_DOCUMENT_BYTES = 8 * MiB
+
+/** The list of the files of one delivery. */
+export const MAX_LISTING_BYTES = 16 * MiB
 
 /** Bounds on a local client. */
 export const MAX_REQUEST_BYTES = 16 * MiB

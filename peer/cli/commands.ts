@@ -20,7 +20,9 @@ const helpFor = ({ help, choices, type, required, argument }: Field) =>
 
 function optionFor(name: string, field: Field): Option {
   const value =
-    field.type === 'flag' ? '' : ` <${field.placeholder ?? PLACEHOLDERS[field.type] ?? kebab(name)}>`
+    field.type === 'flag'
+      ? ''
+      : ` <${field.placeholder ?? PLACEHOLDERS[field.type] ?? kebab(name)}${field.type === 'paths' ? '...' : ''}>`
   const option = new Option(
     `${field.short ? `-${field.short}, ` : ''}--${kebab(name)}${value}`,
     helpFor(field),

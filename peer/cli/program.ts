@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import { GROUPS, specOf, type Operation } from '../../src/api/operations.ts'
 import { EVERYWHERE, ON_WRITES } from '../../src/api/spec.ts'
 import { commandsAlong, declare, newProgram } from './commands.ts'
-import { run, type Globals } from './run.ts'
+import { run, runEdit, type Globals } from './run.ts'
 
 /** Words that only gather commands. */
 const FAMILIES: Record<string, string> = {
@@ -12,7 +12,7 @@ const FAMILIES: Record<string, string> = {
   agent: 'Add participants to this peer',
   key: 'Rotate your key, and keep the next one safe',
   net: 'Pause, resume, listen and dial',
-  fs: 'Roles, under their other spelling',
+  fs: 'Share, edit and lock files, and grant access to them',
 }
 
 const START = `
@@ -46,7 +46,8 @@ export function meshProgram(): Command {
 
   for (const [group, specs] of Object.entries(GROUPS)) {
     for (const operation of Object.keys(specs) as Operation[]) {
-      const { help, example, input, writes, aliases = [] } = specOf(operation)
+      const { help, example, input, writes, forPrograms, aliases = [] } = specOf(operation)
+      if (forPrograms) continue
       for (const name of [operation, ...aliases]) {
         const command = commandAt(program, name, group)
           .description(help)
@@ -58,6 +59,13 @@ export function meshProgram(): Command {
       }
     }
   }
+
+  const edit = commandAt(program, 'fs.edit', 'Files')
+    .description('Edit a text file in your $EDITOR; each save merges with what others type')
+    .addHelpText('after', '\nExample:\n  mesh fs edit docs/notes.md')
+  edit
+    .argument('<path>', 'a file of the room, which need not exist yet')
+    .action((path: string) => runEdit(path, program.opts<Globals>()))
 
   const demo = commandAt(program, 'demo', 'Other')
     .description('Watch three real peers race, split, heal and finish a task')

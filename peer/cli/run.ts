@@ -1,31 +1,17 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { connectOrLaunch } from '../../src/api/launch.ts'
-import {
-  isOperation,
-  specOf,
-  type Client,
-  type Input,
-  type Item,
-  type Operation,
-  type Output,
-} from '../../src/api/operations.ts'
+import { isOperation, specOf, type Client, type Input, type Operation } from '../../src/api/operations.ts'
 import type { Receipt } from '../../src/api/results.ts'
 import { exitCodeOf, MeshError } from '../../src/errors.ts'
 import { MAX_ENTRY_BYTES } from '../../src/limits.ts'
 import { homeFolder, IN_HOME, notInitialised } from '../../src/store/paths.ts'
 import { runBatch } from './batch.ts'
-import type { Renderers } from './render/renderer.ts'
-import { setupRenderers } from './render/setup.ts'
-import { talkRenderers } from './render/talk.ts'
-import { entryLine, taskRenderers } from './render/tasks.ts'
-import { jsonLine, print, printLines } from './terminal.ts'
+import { Display, type Shown } from './display.ts'
+import { jsonLine, print, printLines, safe, told } from './terminal.ts'
 
 /** Recorded and in force here, but not settled. */
 const UNSETTLED = 3
-
-type Shown = Exclude<Operation, 'batch'>
-const renderers: Renderers<Shown> = { ...taskRenderers, ...talkRenderers, ...setupRenderers }
 
 export interface Globals {
   readonly home?: string
@@ -53,13 +39,12 @@ export async function run(
     const audit = await verifyExport(typed.file).catch((error: unknown) =>
       Promise.reject(MeshError.parse(LibraryError.from(error))),
     )
-    return show(operation, audit, json).then(() => 0)
+    return new Display(json).result(operation, audit).then(() => 0)
   }
 
   const input = {
     ...(await withStandardInput(operation, typed)),
-    room: globals.room ?? (env.MESH_ROOM || undefined),
-    as: globals.as ?? (env.MESH_AS || undefined),
+    ...whereIn(globals),
   }
   const client = await connect(operation, homeFolder(globals.home))
   try {
@@ -73,31 +58,34 @@ export async function run(
       })
       return exitCode
     }
+    const display = new Display(json)
     const output = await client.call(operation, input as Input<Shown>, {
-      onItems: (items) => showItems(items, json),
+      onItems: (items) => display.items(items),
     })
-    if (!specOf(operation).streams) await show(operation, output, json)
-    return exitFor(operation, typed.wait, output as Partial<Receipt>)
+    const failure = await display.result(operation, output)
+    return failure ? exitCodeOf(failure.code) : exitFor(operation, typed.wait, output as Partial<Receipt>)
   } finally {
     await client.close()
   }
 }
 
+const whereIn = ({ room, as }: Globals) => ({
+  room: room ?? (process.env.MESH_ROOM || undefined),
+  as: as ?? (process.env.MESH_AS || undefined),
+})
+
+export async function runEdit(path: string, globals: Globals): Promise<void> {
+  const { edit } = await import('./edit.ts')
+  const home = homeFolder(globals.home)
+  const edited = await edit(home, () => connect('fs.open', home), { path, ...whereIn(globals) })
+  const sentence =
+    edited.saves > 0 ? told(`Saved ${safe(edited.path)}`, edited.settled) : 'Nothing was changed.'
+  await (globals.json ? print(jsonLine({ ok: true, ...edited })) : printLines([sentence]))
+}
+
 function connect(operation: Operation, home: string): Promise<Client> {
   if (operation !== 'init' && !existsSync(join(home, IN_HOME.settings))) throw notInitialised(home)
   return connectOrLaunch(home, join(__dirname, 'meshl.js'))
-}
-
-function show<O extends Shown>(operation: O, output: Output<O>, json: boolean): Promise<void> {
-  return json ? print(jsonLine({ ok: true, ...output })) : printLines(renderers[operation](output))
-}
-
-async function showItems(items: Item<Operation>[], json: boolean): Promise<void> {
-  const lines = items.filter((item) => 'cursor' in item)
-  const progress = items.findLast((item) => 'held' in item)
-  if (progress && process.stderr.isTTY)
-    process.stderr.write(`Catching up: ${progress.held} of ${progress.total} entries\x1b[K\r`)
-  await (json ? print(lines.map(jsonLine).join('')) : printLines(lines.map((line) => entryLine(line))))
 }
 
 async function withStandardInput(

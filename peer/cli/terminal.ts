@@ -108,7 +108,7 @@ export const counted = (count: number, one: string, many = `${one}s`) =>
   `${count} ${count === 1 ? one : many}`
 
 /** Resolves when the text has been taken, so that a slow reader slows the writer. */
-export const print = (text: string) =>
+export const print = (text: string | Uint8Array) =>
   new Promise<void>((resolve) => process.stdout.write(text, () => resolve()))
 
 export const printLines = (lines: readonly string[]) => print(lines.map((line) => `${line}\n`).join(''))

@@ -10,6 +10,7 @@ import type { OpenRoom } from './open-room.ts'
 import { commandOf, specOf, type Checked, type Item, type Operation, type Output } from './operations.ts'
 import type { Presence } from './presence.ts'
 import { refusalError } from './refusals.ts'
+import { Tree } from './share/tree.ts'
 
 /** Sends a stream's items, or a report of progress. */
 export type Emit<O extends Operation> = (items: Item<O>[]) => Promise<void> | void
@@ -47,6 +48,11 @@ export class Call {
 
   get view(): State {
     return this.room.engine.view()
+  }
+
+  /** The room's files, as the participant may see them.  */
+  get tree(): Tree {
+    return new Tree(this.peer.shareOf(this.room), this.me.id)
   }
 
   get presence(): Presence {

@@ -129,9 +129,12 @@ const gone = () =>
 /** The daemon has another working directory. */
 function withWholePaths(operation: string, input: object): object {
   const whole: Record<string, unknown> = { ...input }
-  for (const [name, { type }] of Object.entries(isOperation(operation) ? specOf(operation).input : {})) {
-    if (type === 'path' && typeof whole[name] === 'string' && whole[name] !== '')
-      whole[name] = resolve(whole[name])
+  const wholePath = (path: unknown) => (typeof path === 'string' && path !== '' ? resolve(path) : path)
+  for (const [name, { type, here }] of Object.entries(
+    isOperation(operation) ? specOf(operation).input : {},
+  )) {
+    if (type === 'path') whole[name] = wholePath(whole[name] ?? (here && '.'))
+    if (type === 'paths' && whole[name] !== undefined) whole[name] = [whole[name]].flat().map(wholePath)
   }
   return whole
 }

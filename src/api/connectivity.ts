@@ -4,9 +4,10 @@ import type { PublicKey } from '../log/ids.ts'
 import { addressOf, endpointOf } from '../net/address.ts'
 import type { JoinAnswer, JoinRequest } from '../net/join.ts'
 import type { Network } from '../net/network.ts'
-import { freeEndpoint } from '../net/ports.ts'
+import { freeEndpoint, freeOnLoopback } from '../net/ports.ts'
 import type { Home } from '../store/home.ts'
 import type { OpenRoom } from './open-room.ts'
+import type { Lane } from '../net/lane.ts'
 
 /** Loading libp2p holds up the process for a moment, so the command that started the daemon is answered first. */
 const HEAD_START_MS = 40
@@ -16,6 +17,7 @@ const FIRST_TRY_MS = 3 * SECOND_MS
 export interface ConnectivityContext {
   readonly home: Home
   rooms(): Iterable<OpenRoom>
+  lanesOf(room: OpenRoom): readonly Lane[]
   onJoin(peer: PublicKey, request: JoinRequest): Promise<JoinAnswer>
   log(line: string): void
 }
@@ -68,7 +70,7 @@ export class Connectivity {
 
   serve(room: OpenRoom): void {
     const { engine } = room
-    const dialled = this.network?.serve(engine, room.book)
+    const dialled = this.network?.serve(engine, room.book, this.context.lanesOf(room))
     if (!dialled) return
     const isExchanged = () =>
       [...engine.links].every(({ isUp, isExchanged, isForked }) => isForked || (isUp && isExchanged))
@@ -117,10 +119,7 @@ export class Connectivity {
     )
     const endpoints = free.filter((endpoint) => endpoint !== undefined)
     if (!endpoints.some(({ host, port }) => host === '0.0.0.0' || port === home.settings.port)) {
-      const host = '127.0.0.1'
-      const own = await freeEndpoint({ host, port: home.settings.port }).catch(() =>
-        freeEndpoint({ host, port: 0 }),
-      )
+      const own = await freeOnLoopback(home.settings.port)
       if (own.port !== home.settings.port) home.change({ port: own.port })
       endpoints.push(own)
     }

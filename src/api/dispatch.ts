@@ -24,6 +24,11 @@ import {
   type Output,
 } from './operations.ts'
 import type { Outcome, Receipt } from './results.ts'
+import { accessHandlers } from './handlers/access.ts'
+import { editingHandlers } from './handlers/editing.ts'
+import { evidenceHandlers } from './handlers/evidence.ts'
+import { fileHandlers } from './handlers/files.ts'
+import { transferHandlers } from './handlers/transfers.ts'
 
 /** A batch lets the engine seal, sync and answer others after this many writes. */
 const WRITES_PER_TURN = 1024
@@ -40,6 +45,11 @@ const handlers: Handlers<Operation> = {
   ...networkHandlers,
   ...doctorHandlers,
   ...archiveHandlers,
+  ...fileHandlers,
+  ...transferHandlers,
+  ...accessHandlers,
+  ...editingHandlers,
+  ...evidenceHandlers,
   batch,
 }
 

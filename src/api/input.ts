@@ -87,6 +87,8 @@ function read(field: Field, value: unknown): unknown {
       )
     case 'texts':
       return list([value].flat().map(word))
+    case 'paths':
+      return list([value].flat().map((item) => text(item) || undefined))
     case 'objects':
       if (!Array.isArray(value)) throw new Unfit('bad_input', 'a list')
       return value

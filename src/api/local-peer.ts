@@ -12,6 +12,8 @@ import { admitJoiner } from './admission.ts'
 import { Connectivity } from './connectivity.ts'
 import { OpenRoom } from './open-room.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
+import { LiveDoor } from './share/live-door.ts'
+import { Share } from './share/share.ts'
 
 export interface PeerOptions {
   /** How long a participant may be silent before it is signalled stuck or gone. */
@@ -28,7 +30,8 @@ const onStore = (step: (done: (error?: Error) => void) => void) =>
 /** A home with its rooms open and its network running. */
 export class LocalPeer {
   readonly connectivity: Connectivity
-  private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence }>()
+  readonly liveDoor: LiveDoor
+  private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
   private changing: Promise<unknown> = Promise.resolve()
 
   private constructor(
@@ -41,9 +44,13 @@ export class LocalPeer {
     this.connectivity = new Connectivity({
       home,
       rooms: () => this.rooms,
+      lanesOf: (room) => this.shareOf(room).lanes,
       onJoin: (peer, request) => admitJoiner(this.opened.get(request.room)?.room, peer, request),
       log: (line) => this.log(line),
     })
+    this.liveDoor = new LiveDoor(home, () => this.rooms.map((room) => this.shareOf(room)))
+    if (home.settings.livePort)
+      this.liveDoor.open().catch((error: unknown) => this.log(`editors cannot connect: ${String(error)}`))
   }
 
   static async open(path: string, options: PeerOptions = {}): Promise<LocalPeer> {
@@ -76,6 +83,10 @@ export class LocalPeer {
 
   presenceIn({ id }: OpenRoom): Presence {
     return present(this.opened.get(id), 'an open room').presence
+  }
+
+  shareOf({ id }: OpenRoom): Share {
+    return present(this.opened.get(id), 'an open room').share
   }
 
   /** Starts a room from its first entry, unless the home has it already. */
@@ -114,7 +125,9 @@ export class LocalPeer {
   /** Tells the others that its participants are gone, if they are there to hear it. */
   async close(): Promise<void> {
     await this.changing
-    const farewells = [...this.opened.values()].map(async ({ room, presence }) => {
+    await this.liveDoor.close()
+    const farewells = [...this.opened.values()].map(async ({ room, presence, share }) => {
+      await share.saveLiveFiles()
       presence.leave()
       const { engine } = room
       await room.until(() => engine.replica.tail.size === 0 || !engine.canSettle, {
@@ -133,15 +146,17 @@ export class LocalPeer {
   private start({ id, store, resident }: Loaded): OpenRoom {
     const { silenceMs = DEFAULT_SILENCE_MS, onFailure } = this.options
     const room = new OpenRoom(id, this.home, store, resident, (error) => onFailure?.(error))
-    this.opened.set(id, { room, presence: new Presence(room, silenceMs) })
+    const share = new Share(room, this.home, resident, (error) => this.log(`files: ${String(error)}`))
+    this.opened.set(id, { room, share, presence: new Presence(room, silenceMs) })
     return room
   }
 
   private async stop(id: RoomId, reason?: string): Promise<void> {
-    const { room, presence } = present(this.opened.get(id), 'an open room')
+    const { room, presence, share } = present(this.opened.get(id), 'an open room')
     this.opened.delete(id)
     presence.stop()
     this.connectivity.network?.drop(id)
+    await share.close()
     await room.close(reason)
   }
 

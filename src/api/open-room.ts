@@ -10,6 +10,7 @@ import { presentMembers } from '../room/roles.ts'
 import { need, type State } from '../room/state.ts'
 import type { Home } from '../store/home.ts'
 import type { RoomStore } from '../store/room-store.ts'
+import type { Entry } from '../log/entry.ts'
 
 /** The longest that `setTimeout` can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -30,6 +31,7 @@ export class OpenRoom {
   readonly book: AddressBook
   /** Resolves once the network has had its first try at the other peers. */
   online: Promise<unknown> = Promise.resolve()
+  onEntry?: (entry: Entry) => void
   private readonly watchers = new Set<() => void>()
   private readonly awaitingSync = new Set<(error: MeshError) => void>()
   private readonly authors = new Map<EntryId, Author>()
@@ -55,6 +57,7 @@ export class OpenRoom {
         wake: (afterMs) => this.wake(afterMs),
         isSuspect: () => this.isSuspect,
         onChange: () => this.onChange(),
+        onEntry: (entry) => this.onEntry?.(entry),
         onFailure: (error) => onFailure(this.end(MeshError.from(error))),
       },
       resident,
@@ -122,6 +125,11 @@ export class OpenRoom {
         resolve()
       })
     })
+  }
+
+  /** Calls back whenever something may have changed, until the room is closed. */
+  watch(look: () => void): void {
+    this.watchers.add(() => this.closedBy ?? look())
   }
 
   /** Resolves to whether the condition came to hold before patience ran out. */

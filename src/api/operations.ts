@@ -2,15 +2,17 @@ import type { CheckedInput, GivenInput, Spec } from './spec.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
 import { taskSpecs } from './specs/tasks.ts'
+import { fileSpecs } from './specs/files.ts'
 
 export const GROUPS = {
   Tasks: taskSpecs,
+  Files: fileSpecs,
   'Talk and attention': talkSpecs,
   'Rooms, people and the network': setupSpecs,
 }
 
 /** Every operation. A dot in a name is a space on the command line. */
-export const specs = { ...taskSpecs, ...talkSpecs, ...setupSpecs }
+export const specs = { ...taskSpecs, ...fileSpecs, ...talkSpecs, ...setupSpecs }
 
 type Specs = typeof specs
 export type Operation = keyof Specs

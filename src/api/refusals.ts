@@ -6,6 +6,13 @@ const HINTS: Record<RefusalCode, (ref: string) => string> = {
   already_answered: () => 'See the answer with: mesh decide list',
   already_member: () => 'See who is in with: mesh members',
   claim_conflict: () => 'Take another task with: mesh claim --next',
+  evidence_required: () => 'Give --file, --dir or --artifact.',
+  folder_changed: () => 'See which folders are private with `mesh fs grants`, then do it again.',
+  grant_not_keepable: () =>
+    'Make a new, empty folder private with `mesh fs grant everyone <folder> none`, grant on that, and put the files there.',
+  not_locked: () => 'List the locks with: mesh fs status',
+  path_locked: () => 'Ask the holder with: mesh fs request <path>',
+  unknown_grant: () => 'List the grants with: mesh fs grants',
   invalid_option: () => 'See the options with: mesh decide show <id>',
   invalid_transition: (ref) => `See where it stands with: mesh show ${ref}`,
   key_retired: () =>

@@ -21,6 +21,10 @@ export interface EntryView {
   task?: string
   body?: string
   artifact?: string
+  /** A delivery has files, which `fetch` brings. */
+  hasFiles?: true
+  /** The path that it is about. Inside a private folder, only the folder is given. */
+  path?: string
   replyTo?: string
   /** A delivery that was void, and stays on its task all the same. */
   late?: true
@@ -161,4 +165,69 @@ export interface Audit {
   hash: string
   /** How often the voters were replaced by `room recover`, which no earlier majority vouches for. */
   recoveries: number
+}
+
+export interface FileView {
+  path: string
+  size: number
+  executable: boolean
+  /** Written apart, a file is `merged` or in `conflict`. It is `missing` while its content has not arrived. */
+  state: 'clean' | 'merged' | 'conflict' | 'missing'
+  /** Its current versions, and who wrote them and so has their content. */
+  versions: string[]
+  authors: string[]
+  time: string
+  lockedBy: string | null
+  private: boolean
+  settled: boolean
+}
+
+export interface VersionView extends Pick<EntryView, 'entry' | 'author' | 'time' | 'settled' | 'void'> {
+  path: string
+  /** Null for a deletion. */
+  size: number | null
+  current: boolean
+}
+
+export interface LockView {
+  path: string
+  holder: string
+  leaseEnds: string
+  /** Only a settled lock has one. */
+  fence: number | null
+  settled: boolean
+}
+
+export interface GrantView {
+  subject: string
+  path: string
+  grade: 'none' | 'see' | 'read' | 'write'
+  private: boolean
+  settled: boolean
+}
+
+export interface TransferProgress {
+  files: number
+  bytes: number
+}
+
+/** Paths of the room, by what became of them. */
+export interface TransferReport {
+  sent: string[]
+  received: string[]
+  removed: string[]
+  unchanged: number
+  /** Unchanged here, but changed or deleted in the room since. */
+  behind: string[]
+  merged: string[]
+  conflicts: string[]
+  /** Symbolic links and the like, which are not shared. */
+  skipped: { path: string; error: Failure }[]
+  failed: { path: string; error: Failure }[]
+}
+
+/** `entry` is the last one written, if any was. */
+export interface TransferReceipt extends TransferReport {
+  entry: string | null
+  settled: boolean
 }

@@ -6,6 +6,7 @@ interface Given {
   /** On the command line, `-` reads it from standard input. */
   text: string
   path: string
+  paths: string | readonly string[]
   flag: boolean
   integer: number
   duration: string | number
@@ -17,7 +18,8 @@ interface Given {
 }
 
 /** What a handler gets once the input has been checked. */
-interface Checked extends Omit<Given, 'duration' | 'time' | 'words'> {
+interface Checked extends Omit<Given, 'duration' | 'time' | 'words' | 'paths'> {
+  paths: string[]
   duration: number
   time: { afterMs: number } | { atMs: number }
   words: string[]
@@ -33,6 +35,8 @@ export interface Field {
   readonly missing?: { readonly code: ErrorCode; readonly message: string }
   readonly choices?: readonly string[]
   readonly range?: readonly [min: number, max: number]
+  /** A path that is the caller's working folder unless given. */
+  readonly here?: true
   readonly short?: string
   readonly placeholder?: string
 }
@@ -52,6 +56,8 @@ export interface Spec<Output = unknown, Item = unknown> {
   readonly signsOff?: true
   /** Its result comes as a stream of items. */
   readonly streams?: true
+  /** It has no command of its own. */
+  readonly forPrograms?: true
   readonly aliases?: readonly string[]
   readonly errors?: readonly ErrorCode[]
   /** Carries the types of the result and of streamed items. It has no value. */

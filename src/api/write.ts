@@ -27,11 +27,13 @@ export interface Intent<K extends Kind> {
   readonly body: Body<K>
   /** If not the calling participant with its current key. */
   readonly author?: Author
+  /** It must not leave this machine before what was journalled with it is on disk. */
+  readonly holdBack?: boolean
 }
 
 /** What a retry key stands for. */
-interface Keyed {
-  readonly entry: EntryId
+interface Keyed<Result> {
+  readonly result: Result
   readonly input: string
 }
 
@@ -44,23 +46,43 @@ export function authorOf(call: Call): Author {
   throw new MeshError('key_missing', `this home does not have ${me.name}'s current key`, hint)
 }
 
+/** What an earlier call with the same key came to. */
+export function doneBefore<Result>(call: Call, input: WriteOptions): Result | undefined {
+  const keyed = input.key === undefined ? undefined : keyOf(call, input)
+  const earlier = keyed && call.room.recall<Keyed<Result>>(keyed.name)
+  if (!earlier || earlier.input === keyed.input) return earlier?.result
+  throw new MeshError(
+    'key_reused',
+    `the key ${input.key} was used for a different command`,
+    'Give each write a key of its own.',
+  )
+}
+
+function noteDone<Result>(call: Call, input: WriteOptions, result: Result): void {
+  const keyed = input.key === undefined ? undefined : keyOf(call, input)
+  if (keyed) call.room.remember(keyed.name, { result, input: keyed.input } satisfies Keyed<Result>)
+}
+
+/** For a command that writes any number of entries, and that is safe to run again when it was cut short. */
+export async function onceForKey<Result>(
+  call: Call,
+  input: WriteOptions,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const result = doneBefore<Result>(call, input) ?? (await run())
+  noteDone(call, input, result)
+  return result
+}
+
 /** Writes the entry, or finds the one that an earlier call with the same key wrote. A void one is not written. */
 export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: () => Intent<K>): EntryId {
   const { room } = call
-  const keyed = input.key === undefined ? undefined : keyOf(call, input)
-  const earlier = keyed && room.recall<Keyed>(keyed.name)
-  if (earlier && earlier.input !== keyed.input) {
-    throw new MeshError(
-      'key_reused',
-      `the key ${input.key} was used for a different command`,
-      'Give each write a key of its own.',
-    )
-  }
-  if (earlier) return earlier.entry
+  const earlier = doneBefore<EntryId>(call, input)
+  if (earlier) return earlier
 
-  const { kind, body, author } = intend()
+  const { kind, body, author, holdBack = input.key !== undefined } = intend()
   const { me } = call
-  const written = room.engine.write(author ?? authorOf(call), kind, body, keyed !== undefined)
+  const written = room.engine.write(author ?? authorOf(call), kind, body, holdBack)
   if ('refusal' in written) throw errorFor(call, written.refusal, { body })
   if ('invalid' in written) {
     throw written.invalid === 'too_large'
@@ -75,7 +97,7 @@ export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: 
           'Check the input against --help.',
         )
   }
-  if (keyed) room.remember(keyed.name, { entry: written.entry.id, input: keyed.input } satisfies Keyed)
+  noteDone(call, input, written.entry.id)
   if (kind !== 'signal') call.presence.active(me.id, MOVING_ON.includes(kind))
   return written.entry.id
 }

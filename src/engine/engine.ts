@@ -18,6 +18,7 @@ import type { ResidentRows } from './layout.ts'
 import { Reach, type Clock } from './reach.ts'
 import { Replica, type Author, type Written } from './replica.ts'
 import { Voter } from './voter.ts'
+import type { Entry } from '../log/entry.ts'
 
 /** A link this quiet is closed, so that the transport dials afresh. */
 const SILENCE_MS = 10 * SECOND_MS
@@ -35,6 +36,8 @@ export interface Host {
   isSuspect(): boolean
   /** Something that a reader can see may have changed. */
   onChange(): void
+  /** An entry is new here. What the host journals now is synced with it, but the state may not show it yet. */
+  onEntry?(entry: Entry): void
   /** A write failed. The engine has stopped, and a new one must be made from the store. */
   onFailure(error: Error): void
 }
@@ -65,7 +68,7 @@ export class Engine {
     resident: ResidentRows,
   ) {
     const journal = (this.journal = new Journal(host.store))
-    const replica = (this.replica = new Replica(room, journal, resident))
+    const replica = (this.replica = new Replica(room, journal, resident, (entry) => host.onEntry?.(entry)))
     const chain = (this.chain = new Chain(replica, journal, resident))
     const { ledger } = replica
     this.replicator = new Replicator({

@@ -14,6 +14,8 @@ export type ResidentRows = ReadonlyMap<string, Uint8Array>
 export const keys = {
   block: (seal: number) => `b/${padded(seal)}`,
   tail: (arrival?: number) => `${KEPT}tail/${arrival === undefined ? '' : padded(arrival)}`,
+  /** Content that an entry refers to, and that has not all arrived. */
+  wanted: (entry: string) => `${KEPT}wanted/${entry}`,
   pledge: `${KEPT}pledge`,
   pin: `${KEPT}pin`,
   halt: `${KEPT}halt`,

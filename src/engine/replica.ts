@@ -39,6 +39,7 @@ export class Replica {
     readonly id: RoomId,
     private readonly journal: Journal,
     resident: ResidentRows,
+    private readonly onEntry: (entry: Entry) => void,
   ) {
     this.entryScope = scopeOf('entry', id)
     this.voteScope = scopeOf('vote', id)
@@ -99,10 +100,14 @@ export class Replica {
   }
 
   settle(seal: Seal, entries: readonly Entry[], block: Uint8Array, checked: boolean): void {
-    for (const { id } of entries) {
+    for (const entry of entries) {
+      const { id } = entry
       const held = this.tail.get(id)
       if (held) this.journal.retract(keys.tail(held.arrival))
-      else this.arrivals++
+      else {
+        this.arrivals++
+        this.onEntry(entry)
+      }
       this.heads.delete(id)
     }
     if (this.tail.size > 0) this.tail.remove(entries)
@@ -127,6 +132,7 @@ export class Replica {
       this.coveredSeal = this.ledger.head.number
     this.hold(entry, ++this.arrivals)
     this.journal.put(keys.tail(this.arrivals), entry.bytes)
+    this.onEntry(entry)
   }
 
   private hold(entry: Entry, arrival: number): void {

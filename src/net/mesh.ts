@@ -9,6 +9,7 @@ import type { AddressBook } from './address-book.ts'
 import type { Channel } from './channel.ts'
 import { addressList } from './invite-link.ts'
 import { neighboursOf } from './topology.ts'
+import type { Lane } from './lane.ts'
 
 export const SYNC_PROTOCOL = '/meshlog/sync/1'
 
@@ -19,6 +20,7 @@ const addresses = listOf(z.tuple([publicKey, addressList]), MAX_PEERS)
 /** The first byte of a frame says what it carries. */
 const ENGINE = Uint8Array.of(0)
 const ADDRESSES = Uint8Array.of(1)
+const FIRST_LANE = 2
 
 const FIRST_RETRY_MS = 250
 const LAST_RETRY_MS = 4 * SECOND_MS
@@ -29,6 +31,7 @@ export interface MeshContext {
   readonly instance: string
   readonly engine: Engine
   readonly book: AddressBook
+  readonly lanes: readonly Lane[]
   addresses(): string[]
   dial(peer: PublicKey, addresses: readonly string[]): Promise<Channel>
 }
@@ -128,15 +131,22 @@ export class Mesh {
         ...others.map((other) => [other, book.firstHand(other)]),
       ]),
     )
+    const lanes = this.context.lanes.map((lane, at) => {
+      const tag = Uint8Array.of(FIRST_LANE + at)
+      return lane.open({ peer, send: (frame) => channel.send(tag, frame) })
+    })
     channel.listen({
       onBytes: () => engine.hear(link),
       onFrame: (frame) => {
         if (frame[0] === ENGINE[0]) engine.receive(link, frame.subarray(1))
-        else if (frame[0] === ADDRESSES[0] && !link.isClosing) this.hearAddresses(channel, frame.subarray(1))
+        else if (link.isClosing) return
+        else if (frame[0] === ADDRESSES[0]) this.hearAddresses(channel, frame.subarray(1))
+        else lanes[(frame[0] ?? 0) - FIRST_LANE]?.receive(frame.subarray(1))
       },
       onClose: () => {
         this.channels.delete(channel)
         engine.disconnect(link)
+        for (const lane of lanes) lane.close()
       },
     })
   }

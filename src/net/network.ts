@@ -6,6 +6,7 @@ import { GREETING_MS, type Channel } from './channel.ts'
 import { JOIN_PROTOCOL, joinAnswer, joinRequest, type JoinAnswer, type JoinRequest } from './join.ts'
 import { hello, Mesh, SYNC_PROTOCOL } from './mesh.ts'
 import { Transport } from './transport.ts'
+import type { Lane } from './lane.ts'
 
 export interface NetworkOptions {
   readonly seed: Uint8Array
@@ -48,12 +49,12 @@ export class Network {
   }
 
   /** Starts linking a room with its peers. Resolves once each has been tried. */
-  async serve(engine: Engine, book: AddressBook): Promise<void> {
+  async serve(engine: Engine, book: AddressBook, lanes: readonly Lane[]): Promise<void> {
     const { self, instance, transport } = this
     this.drop(engine.replica.id)
     const dial = (peer: PublicKey, addresses: readonly string[]) =>
       transport.dial(peer, addresses, SYNC_PROTOCOL)
-    const mesh = new Mesh({ self, instance, engine, book, dial, addresses: () => transport.addresses })
+    const mesh = new Mesh({ self, instance, engine, book, lanes, dial, addresses: () => transport.addresses })
     this.rooms.set(engine.replica.id, { engine, mesh })
     await mesh.dialAll()
   }

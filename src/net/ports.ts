@@ -27,3 +27,9 @@ export async function freeEndpoint(endpoint: Endpoint): Promise<Endpoint> {
   await once(server.close(), 'close')
   return { host: address, port }
 }
+
+/** The port that was used before if it is free, and otherwise any. */
+export function freeOnLoopback(port: number): Promise<Endpoint> {
+  const host = '127.0.0.1'
+  return freeEndpoint({ host, port }).catch(() => freeEndpoint({ host, port: 0 }))
+}

@@ -2,6 +2,7 @@ import * as z from 'zod/mini'
 import { entryId } from '../log/ids.ts'
 import { dueBy, keyOf, unschedule } from './deadlines.ts'
 import { escalate } from './escalations.ts'
+import { expireLock } from './locks.ts'
 import { deadlines, escalations, nameOf, tasks, type Deadline } from './records.ts'
 import { dropRole } from './roles.ts'
 import { refuse, rule } from './rule.ts'
@@ -12,6 +13,7 @@ function expire(state: State, deadline: Deadline): void {
   const { subject, atMs } = deadline
   unschedule(state, keyOf(deadline))
   if (deadline.kind === 'role') dropRole(state, subject, deadline.role)
+  else if (deadline.kind === 'lock') expireLock(state, deadline.path)
   else if (deadline.kind === 'task') onTaskDeadline(state, need(state, tasks, subject), atMs)
   else escalate(state, subject, { kind: 'question_overdue', subject, sinceMs: atMs })
 }

@@ -2,8 +2,10 @@ import { present } from '../invariant.ts'
 import type { Entry } from '../log/entry.ts'
 import type { EntryId, PublicKey } from '../log/ids.ts'
 import { expireDue } from './expiry.ts'
+import { fileHistories } from './file-records.ts'
+import { capLocks } from './locks.ts'
 import { found } from './members.ts'
-import { FOUNDING, introducedBy, ruleFor, taskIn, utteranceOf } from './performatives.ts'
+import { filesChangedBy, FOUNDING, introducedBy, ruleFor, taskIn, utteranceOf } from './performatives.ts'
 import { histories, members, notices, signingKeys, tasks } from './records.ts'
 import { refuse, type Moment, type Refusal } from './rule.ts'
 import { need, type State } from './state.ts'
@@ -62,7 +64,7 @@ export function closeSeal(
   recovery?: readonly PublicKey[],
 ): void {
   if (recovery) chooseVoters(state, recovery)
-  if (timeMs < previousMs) capLeases(state, timeMs)
+  if (timeMs < previousMs) for (const cap of [capLeases, capLocks]) cap(state, timeMs)
   expireDue(state, timeMs)
 }
 
@@ -91,6 +93,7 @@ function record(state: State, entry: Entry): EntryId | undefined {
     const member = entry.kind === 'key.rotate' ? authorOf(state, entry) : entry.id
     state.set(signingKeys, entry.id, { key: keys.key, next: keys.next, member })
   }
+  for (const path of filesChangedBy(entry)) fileHistories.append(state, path, entry.id)
   const task = taskIn(entry)
   if (!task || !state.get(tasks, task)) return undefined
   histories.append(state, task, entry.id)

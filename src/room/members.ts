@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import { MAX_PEERS } from '../limits.ts'
 import { entryId, hash, publicKey, type PublicKey } from '../log/ids.ts'
+import { dropLocksOf } from './locks.ts'
 import { name, names, takeName } from './names.ts'
 import { members, peers, presentIds, roomOf, rooms, type Member } from './records.ts'
 import {
@@ -114,6 +115,7 @@ export const remove = rule({ member: entryId, peer: z.boolean() }, (body, act) =
 function dismiss({ id, roles }: Member, moment: Moment): void {
   for (const role of roles) dropRole(moment.state, id, role.name)
   for (const task of tasksHeldBy(moment.state, id)) reopen(task, moment)
+  dropLocksOf(moment.state, id)
   update(moment.state, members, id, { removed: true })
   moment.state.set(presentIds, id, undefined)
 }

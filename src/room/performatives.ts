@@ -4,6 +4,9 @@ import type { Draft } from '../log/entry.ts'
 import type { EntryId, PublicKey } from '../log/ids.ts'
 import { answer, ask } from './decisions.ts'
 import { ack } from './expiry.ts'
+import { deleteFiles, writeFile } from './files.ts'
+import { grant, revoke, shareSecrets } from './grants.ts'
+import { lock, requestAccess, unlock } from './locks.ts'
 import { addAgent, admit, founding, remove, rotateKey, type introduction } from './members.ts'
 import type { SigningKey } from './records.ts'
 import { grantRole, revokeRole } from './roles.ts'
@@ -28,6 +31,14 @@ export const performatives = {
   signal,
   'decide.request': ask,
   'decide.resolve': answer,
+  'file.write': writeFile,
+  'file.delete': deleteFiles,
+  'file.lock': lock,
+  'file.unlock': unlock,
+  'file.request': requestAccess,
+  'file.grant': grant,
+  'file.revoke': revoke,
+  'file.keys': shareSecrets,
   'escalate.ack': ack,
   'key.rotate': rotateKey,
   'member.admit': admit,
@@ -64,6 +75,11 @@ export const utteranceOf = (entry: Draft) => entry as Utterance
 
 export function taskIn({ body }: Draft): EntryId | undefined {
   return (body as { task?: EntryId }).task
+}
+
+export function filesChangedBy(entry: Draft): string[] {
+  const { kind, body } = utteranceOf(entry)
+  return kind === 'file.write' ? [body.path] : kind === 'file.delete' ? body.files.map(([path]) => path) : []
 }
 
 /** The key that a well-formed entry brings into the room, whether or not the entry has any effect. */

@@ -114,12 +114,23 @@ export interface Escalation {
 }
 
 export type Deadline = { readonly atMs: number; readonly subject: EntryId } & (
-  { readonly kind: 'task' | 'question' } | { readonly kind: 'role'; readonly role: string }
+  | { readonly kind: 'task' | 'question' }
+  | { readonly kind: 'role'; readonly role: string }
+  | { readonly kind: 'lock'; readonly path: string }
 )
 
 /** Something that happened to a participant. What is merely due is read from the state instead. */
 export interface Notice {
-  readonly kind: 'mention' | 'accepted' | 'rejected' | 'answered' | 'lease_lost' | 'renamed' | 'void'
+  readonly kind:
+    | 'mention'
+    | 'accepted'
+    | 'rejected'
+    | 'answered'
+    | 'lease_lost'
+    | 'lock_lost'
+    | 'request'
+    | 'renamed'
+    | 'void'
   readonly entry: EntryId
   readonly timeMs: number
   readonly task?: EntryId

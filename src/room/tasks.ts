@@ -1,8 +1,10 @@
 import * as z from 'zod/mini'
 import { inWords } from '../duration.ts'
-import { MAX_LEASE_MS, MAX_LIST_LENGTH, MAX_PRIORITY } from '../limits.ts'
+import { MAX_LIST_LENGTH, MAX_PRIORITY } from '../limits.ts'
 import { timeMs } from '../log/entry.ts'
 import { entryId, listOf, type EntryId } from '../log/ids.ts'
+import { content } from './file-records.ts'
+import { fenceAt, leaseMs } from './leases.ts'
 import { ref, refs, takeName } from './names.ts'
 import { dependents, isFinished, nameOf, notices, tasks, texts, type Lease, type Task } from './records.ts'
 import { audience, checkAudience, isOwner, onlyAmong } from './roles.ts'
@@ -10,12 +12,6 @@ import { notify, refuse, rule, text, type Act, type BodyOf, type Refusal } from 
 import { need } from './state.ts'
 import { mention } from './talk.ts'
 import { follow, leaseOf, move, reopen, save, tellLeaseEnded } from './task-state.ts'
-
-const leaseMs = z.int().check(z.minimum(1), z.maximum(MAX_LEASE_MS))
-
-/** Leaves room for a trillion entries in an epoch, and keeps a fence a safe integer. */
-const FENCES_PER_EPOCH = 2 ** 40
-const fenceAt = ({ epoch, position }: Act) => epoch * FENCES_PER_EPOCH + position
 
 /** A rule about one task, which the body names by the id of its announcement. */
 function taskRule<Shape extends z.core.$ZodLooseShape>(
@@ -185,9 +181,16 @@ export const release = taskRule(
   },
 )
 
+/** `evidence` lists files, whose content travels outside the log. */
 export const deliver = taskRule(
-  { claim: z.optional(entryId), artifact: text, text: z.optional(text) },
-  (task, { claim }, act) => {
+  {
+    claim: z.optional(entryId),
+    artifact: z.optional(text),
+    evidence: z.optional(content),
+    text: z.optional(text),
+  },
+  (task, { claim, artifact, evidence }, act) => {
+    if (!artifact && !evidence) return refuse('evidence_required', 'a delivery needs evidence')
     const lease = ownLease(task, claim, act, 'delivered')
     return 'code' in lease ? lease : move(task, { state: 'DELIVERED', lease, delivery: act.id }, act)
   },

@@ -21,6 +21,8 @@ const settings = z.object({
   port: z.int(),
   listen: z.array(z.string()),
   paused: z.boolean(),
+  /** Where editors connect, once any has been told to. */
+  livePort: z.optional(z.int()),
 })
 export type Settings = z.infer<typeof settings>
 

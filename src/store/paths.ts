@@ -14,6 +14,7 @@ export const IN_HOME = {
   stamp: 'stamp',
   keys: 'keys',
   rooms: 'rooms',
+  edits: 'edits',
   lock: 'lock',
   socket: 'meshl.sock',
   log: 'meshl.log',

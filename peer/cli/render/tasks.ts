@@ -31,7 +31,8 @@ export function entryLine(view: EntryView, withTask = true): string {
   const said = [
     withTask && task && bold(task),
     replyTo && dim(`re ${replyTo.slice(0, 8)}`),
-    ...[detail, artifact, body?.trimEnd()].map((text) => text && safe(text)),
+    view.hasFiles && 'with files',
+    ...[view.path, detail, artifact, body?.trimEnd()].map((text) => text && safe(text)),
   ]
   const marks = [
     provisional(view.settled),
@@ -125,6 +126,7 @@ export const taskRenderers: Renderers<keyof typeof taskSpecs> = {
       ['lease ends', task.leaseEnds && `${clock(task.leaseEnds)}, ${relative(task.leaseEnds)}`],
       ['fence', task.fence !== null && String(task.fence)],
       ['evidence', task.delivery?.artifact && safe(task.delivery.artifact)],
+      ['files', task.delivery?.hasFiles && `mesh fetch ${task.ref}`],
     ]),
     ...rejectionOf(task),
     '',

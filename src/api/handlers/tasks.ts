@@ -16,7 +16,8 @@ import type { WriteOptions } from '../spec.ts'
 import type { taskSpecs } from '../specs/tasks.ts'
 import { entryView, loggedIn } from '../views/entries.ts'
 import { finishedIn, readyTasks, taskView } from '../views/tasks.ts'
-import { forgetKey, outcome, receiptOf, submit, type Intent } from '../write.ts'
+import { doneBefore, forgetKey, outcome, receiptOf, submit, type Intent } from '../write.ts'
+import { gatherEvidence } from './evidence.ts'
 
 async function writeOnTask<K extends Kind>(
   call: Call,
@@ -154,11 +155,16 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
       return { kind: 'release', body: { ...underClaim(call, input.ref), force, text: input.body } }
     }),
 
-  deliver: (input, call) =>
-    writeOnTask(call, input, () => ({
+  async deliver(input, call) {
+    const { ref, file = [], dir, artifact, body } = input
+    const hasFiles = (file.length > 0 || dir !== undefined) && !doneBefore(call, input)
+    if (hasFiles) taskNamed(call.view, ref)
+    const evidence = hasFiles ? await gatherEvidence(call, file, dir) : undefined
+    return writeOnTask(call, input, () => ({
       kind: 'deliver',
-      body: { ...underClaim(call, input.ref), artifact: input.artifact, text: input.body },
-    })),
+      body: { ...underClaim(call, ref), artifact, evidence, text: body },
+    }))
+  },
 
   accept: (input, call) =>
     writeOnTask(call, input, () => ({

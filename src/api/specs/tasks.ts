@@ -92,14 +92,22 @@ export const taskSpecs = {
   },
   deliver: {
     help: 'Complete a task that you hold, with evidence',
-    example: 'mesh deliver fix-login --artifact git:4f2a91c --body "Escaped, with a test"',
+    example: 'mesh deliver fix-login --file fix.patch --body "Escaped, with a test"',
     input: {
       ref,
+      file: {
+        type: 'paths',
+        placeholder: 'path',
+        help: 'files to hand over, which every member can then fetch',
+      },
+      dir: {
+        type: 'path',
+        placeholder: 'path',
+        help: 'a folder whose files to hand over, less what `fs put` leaves out',
+      },
       artifact: {
         type: 'word',
         placeholder: 'reference',
-        required: true,
-        missing: { code: 'evidence_required', message: 'a delivery needs evidence' },
         help: 'a reference that the reviewer can follow, such as a commit or a URL',
       },
       body: note,

@@ -9,6 +9,9 @@ import { members, peers, tasks, type Audience } from '../../room/records.ts'
 import type { State } from '../../room/state.ts'
 import type { OpenRoom } from '../open-room.ts'
 import type { EntryView } from '../results.ts'
+import { caseless, shown } from '../../files/path.ts'
+import type { Place, Subject } from '../../room/file-records.ts'
+import { privateFolderOver } from '../../room/grants.ts'
 
 export const timeOf = (timeMs: number) => new Date(timeMs).toISOString().replace('.000Z', 'Z')
 
@@ -39,10 +42,25 @@ export function entryView(state: State, { entry, refusal, seal }: Logged): Entry
     task: task && state.get(tasks, task)?.ref,
     body: text,
     artifact,
+    hasFiles: (entry.kind === 'deliver' && 'evidence' in (entry.body as object)) || undefined,
+    path: entry.kind.startsWith('file.') ? publicPath(state, entry.body as Place) : undefined,
     replyTo,
     late: (entry.kind === 'deliver' && refusal !== undefined) || undefined,
     detail: detailOf(state, entry),
   }
+}
+
+export const subjectName = (state: State, subject: Subject) =>
+  'role' in subject ? subject.role : nameIn(state, subject.member)
+
+/** The log reads the same for everyone, so it shows no name from inside a private folder. */
+function publicPath(
+  state: State,
+  { path, name = path, folder }: Partial<Place> & Pick<Place, 'path'>,
+): string {
+  return folder
+    ? `${privateFolderOver(state, path)?.name ?? ''}/…`
+    : shown(caseless(name) === path ? name : path)
 }
 
 function detailOf(state: State, entry: Entry): string | undefined {
@@ -72,6 +90,14 @@ function detailOf(state: State, entry: Entry): string | undefined {
       return `${shortId(entry.id)} to ${namesOf(state, body.by).join(', ')}`
     case 'decide.resolve':
       return `${shortId(body.question)}: ${body.resolution}`
+    case 'file.delete':
+      return body.files.length > 1 ? `${body.files.length} files` : undefined
+    case 'file.request':
+      return body.grade
+    case 'file.grant':
+      return `${body.grade} to ${subjectName(state, body.subject)}`
+    case 'file.revoke':
+      return `from ${subjectName(state, body.subject)}`
     case 'escalate.ack':
       return shortId(body.id)
     default:

@@ -19,7 +19,7 @@ interface Marks {
 }
 
 const noticeId = ({ kind, entry, timeMs }: Notice) =>
-  `${kind}:${shortId(entry)}${kind === 'lease_lost' ? `:${timeMs}` : ''}`
+  `${kind}:${shortId(entry)}${kind.endsWith('_lost') ? `:${timeMs}` : ''}`
 
 /** One participant's inbox as of now: what is due from it, and what has happened to it. */
 export class Inbox {
@@ -74,7 +74,7 @@ export class Inbox {
       if (task.state !== 'DELIVERED' || !task.delivery || !isAmong(me, task.verdictBy, nowMs)) return []
       // Nobody wakes themselves.
       if (task.lease?.holder === me.id) return []
-      const { author, time, body, artifact } = entryView(state, loggedIn(room, task.delivery))
+      const { author, time, body, artifact, hasFiles } = entryView(state, loggedIn(room, task.delivery))
       return {
         id: `verdict_due:${shortId(task.delivery)}`,
         kind: 'verdict_due',
@@ -83,7 +83,7 @@ export class Inbox {
         body: [artifact, body].filter(Boolean).join('\n'),
         from: author,
         task: task.ref,
-        hint: `mesh accept ${task.ref}, or mesh reject ${task.ref} --body <reason>`,
+        hint: `${hasFiles ? `mesh fetch ${task.ref}, then ` : ''}mesh accept ${task.ref}, or mesh reject ${task.ref} --body <reason>`,
         settled: isTaskSettled(room, task),
       }
     })
@@ -142,7 +142,7 @@ export class Inbox {
   private newsItem(notice: Notice, group: readonly Notice[]): InboxItem {
     const { room, state } = this
     const logged = loggedIn(room, notice.entry)
-    const { author, body = null, settled, performative } = entryView(state, logged)
+    const { author, body = null, settled, performative, path, detail } = entryView(state, logged)
     const task = notice.task ? need(state, tasks, notice.task).ref : null
     const show = task && `mesh show ${task}`
     const item = {
@@ -176,6 +176,21 @@ export class Inbox {
           hint: `mesh decide show ${shortId(question)}`,
         }
       }
+      case 'request':
+        return {
+          ...item,
+          message: `${author} asks for ${detail} on ${path}`,
+          hint: 'Make way with `mesh fs unlock <path>` or `mesh fs grant`.',
+        }
+      case 'lock_lost':
+        return {
+          ...item,
+          message:
+            performative === 'file.lock'
+              ? `your lock on ${path} expired`
+              : `${author} ended your lock on ${path}`,
+          hint: 'mesh fs status',
+        }
       case 'renamed':
         return {
           ...item,
@@ -193,13 +208,17 @@ export class Inbox {
       case 'void': {
         const kinds = [...new Set(group.map(({ entry }) => loggedIn(room, entry).entry.kind))]
         const kept = kinds.includes('deliver') && task ? '. Your delivery stays on the task, marked late' : ''
-        const message = `your ${kinds.join(', ')}${task ? ` on ${task}` : ''} went void: ${logged.refusal?.message}${kept}`
+        const message = `your ${kinds.join(', ')}${(task ?? path) ? ` on ${task ?? path}` : ''}${!task && group.length > 1 ? ` and ${group.length - 1} more` : ''} went void: ${logged.refusal?.message}${kept}`
         return {
           ...item,
           message,
           body: null,
           from: null,
-          hint: notice.code ? hintFor(notice.code, task ?? undefined) : null,
+          hint: kinds.includes('file.write')
+            ? 'What you wrote is kept. Get it back as `mesh fs status` says.'
+            : notice.code
+              ? hintFor(notice.code, task ?? undefined)
+              : null,
         }
       }
     }

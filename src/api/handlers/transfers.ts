@@ -1,0 +1,156 @@
+import { basename } from 'node:path'
+import { MeshError } from '../../errors.ts'
+import { LocalFolder } from '../../files/local-folder.ts'
+import { baseName, below, pathFrom, shown } from '../../files/path.ts'
+import { accesses } from '../../room/file-records.ts'
+import { checkUnlocked } from '../../room/locks.ts'
+import type { Handlers } from '../call.ts'
+import type { TransferReceipt } from '../results.ts'
+import { Copies } from '../share/copies.ts'
+import { download, eachFile, place } from '../share/download.ts'
+import { keepSyncing, syncOnce } from '../share/folder-sync.ts'
+import { readingOf } from '../share/reading.ts'
+import { moverFor, Transfer, type Mover } from '../share/transfer.ts'
+import { deleteVersions, Upload } from '../share/upload.ts'
+import type { WriteOptions } from '../spec.ts'
+import { onceForKey, outcome, receiptOf } from '../write.ts'
+import { filesAt, folderAt, namedOnDisk, versionAt } from '../share/lookup.ts'
+
+async function receiptFor({ call, transfer }: Mover, input: WriteOptions): Promise<TransferReceipt> {
+  const receipt = transfer.entry
+    ? receiptOf(await outcome(call, input, transfer.entry))
+    : { entry: null, settled: true }
+  return { ...receipt, ...transfer.report }
+}
+
+export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> = {
+  'fs.put': (input, call, emit) =>
+    onceForKey(call, input, async () => {
+      const mover = moverFor(call, emit)
+      const { tree, copies, transfer } = mover
+      const local = namedOnDisk(input.local)
+      const unrelated = input.force ? 'replace' : 'refuse'
+      let name =
+        input.to === undefined
+          ? (copies.originOf(local.file) ?? pathFrom(basename(input.local)))
+          : pathFrom(input.to)
+
+      if (local.stat.isFile()) {
+        const target = tree.locate(name, 'read')
+        const isFolder =
+          name === '' ||
+          input.to?.endsWith('/') ||
+          tree.view.get(accesses, target.path)?.private ||
+          (!tree.find(target) && tree.list(target).length > 0)
+        if (isFolder) name = pathFrom(name, basename(input.local))
+        const upload = new Upload(mover, { unrelated })
+        await upload.add(local, name)
+        await upload.finish()
+        transfer.throwIfFailed()
+      } else {
+        // A stale copy does not bring back what others have deleted.
+        const upload = new Upload(mover, {
+          unrelated,
+          onDeleted: (_file, _place, gone) => transfer.leave(gone, true),
+        })
+        for (const file of new LocalFolder(local.file).files((path, error) => transfer.fail(path, error))) {
+          await transfer.attempt(file.path, () => upload.add(file, pathFrom(name, file.path)))
+        }
+        await upload.finish()
+      }
+      copies.setOrigin(local.file, name)
+      return receiptFor(mover, input)
+    }),
+
+  async 'fs.get'({ path, into = '.', at }, call, emit) {
+    const mover = moverFor(call, emit)
+    const { tree, copies, transfer } = mover
+    const name = pathFrom(path)
+    await call.peer.connectivity.triedFor(call.room)
+    const version = at === undefined ? undefined : await versionAt(call, name, at)
+    const listed = version ? [] : filesAt(tree, name, 'read')
+    const folder = folderAt(into)
+    const own = baseName(name)
+    const top = own === '' ? folder.root : folder.spelt(own)
+
+    if (version) {
+      // It is not noted as a copy, so a put of it never passes for a successor of newer work.
+      if (await place(mover, folder.locate(own, true) ?? top, readingOf(tree, version)))
+        transfer.report.received.push(name)
+      else transfer.leave(name)
+      return transfer.report
+    }
+    await eachFile(mover, listed, async (found) => {
+      const rest = below(found.name, name)
+      const file = folder.locate(pathFrom(own, rest), rest === '')
+      if (file) await download(mover, file, found)
+      else
+        throw new MeshError(
+          'not_a_file',
+          `${found.name} never comes with a folder`,
+          'Get it by its own name, if you trust it.',
+        )
+    })
+    if (listed.every((found) => below(found.name, name) === '')) transfer.throwIfFailed()
+    copies.setOrigin(top, name)
+    return transfer.report
+  },
+
+  'fs.rm': (input, call) =>
+    onceForKey(call, input, async () => {
+      const mover = moverFor(call)
+      const { tree } = mover
+      const name = pathFrom(input.path)
+      const listed = filesAt(tree, name, 'write')
+      const doomed = input.recursive ? listed : listed.filter((found) => below(found.name, name) === '')
+      if (doomed.length === 0)
+        throw new MeshError(
+          'usage',
+          `${shown(name)} is a folder`,
+          'Delete it with all that is in it by adding -r.',
+        )
+      // A large folder takes several entries, so all of it is checked before the first.
+      for (const found of doomed) tree.locate(found.name, 'write')
+      const where = tree.locate(name, 'write')
+      const refusal = checkUnlocked(
+        { state: tree.view, author: tree.me, timeMs: call.room.nowMs },
+        where.path,
+        input.recursive,
+      )
+      if (refusal)
+        throw new MeshError(
+          refusal.code,
+          `${shown(name)}: ${refusal.message}`,
+          'Ask for it with: mesh fs request <path>',
+        )
+      deleteVersions(
+        mover,
+        where,
+        doomed.map((found) => [found, found.heads.map(({ id }) => id)]),
+      )
+      return receiptFor(mover, input)
+    }),
+
+  async 'fs.sync'({ dir, to, watch }, call, emit) {
+    const { tree, room } = call
+    const name = to === undefined ? (new Copies(tree).originOf(folderAt(dir).root) ?? '') : pathFrom(to)
+    await call.peer.connectivity.triedFor(room)
+    let last = new Transfer(call.signal, emit)
+    let told = ''
+    const pass = async () => {
+      await syncOnce(call, tree, (last = new Transfer(call.signal, emit)), dir, name)
+      await room.synced()
+      const { sent, received, removed, conflicts, failed } = last.report
+      const standing = JSON.stringify([conflicts, failed.map(({ path, error }) => [path, error.code])])
+      if (watch && (standing !== told || sent.length + received.length + removed.length > 0))
+        await emit([last.report])
+      told = standing
+      return { hasFailed: failed.length > 0 }
+    }
+    await (watch ? keepSyncing(call, tree, dir, pass) : pass())
+    return {
+      ...(last.entry && { entry: last.entry, settled: !room.engine.replica.tail.get(last.entry) }),
+      ...last.report,
+    }
+  },
+}

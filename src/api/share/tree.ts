@@ -1,0 +1,143 @@
+import { MeshError } from '../../errors.ts'
+import { below, caseless, faultIn, shown } from '../../files/path.ts'
+import type { Secret } from '../../files/secret.ts'
+import { compareText, type EntryId } from '../../log/ids.ts'
+import {
+  files,
+  isWithin,
+  type Access,
+  type Grade,
+  type Place,
+  type Version,
+} from '../../room/file-records.ts'
+import { authorOf } from '../../room/fold.ts'
+import { gradeOf, isAtLeast, privateFolderOver } from '../../room/grants.ts'
+import { utteranceOf } from '../../room/performatives.ts'
+import { members, type Member } from '../../room/records.ts'
+import { need, type State } from '../../room/state.ts'
+import type { Share } from './share.ts'
+
+/** Encrypted names are padded to a multiple of this, so that their length says little. */
+const NAME_BLOCK_BYTES = 32
+
+/** A file as one participant sees it. */
+export interface Found {
+  readonly name: string
+  readonly path: string
+  /** In the same order on every peer. */
+  readonly heads: readonly Version[]
+}
+
+export type Written = Version & { readonly replaces: readonly EntryId[]; readonly isVoid: boolean }
+
+const joined = (folder: string, rest: string) => (folder === '' ? rest : `${folder}/${rest}`)
+
+/** The room's files as one participant may see them. It turns names into places of the log, and back. */
+export class Tree {
+  constructor(
+    readonly share: Share,
+    private readonly member: EntryId,
+  ) {}
+
+  get view(): State {
+    return this.share.room.engine.view()
+  }
+
+  get me(): Member {
+    return need(this.view, members, this.member)
+  }
+
+  gradeAt(path: string): Grade {
+    const { view } = this
+    return gradeOf(view, need(view, members, this.member), path, this.share.room.nowMs)
+  }
+
+  /** The refusal is the same whether or not anything is there. */
+  locate(name: string, needed: Grade): Place {
+    const grade = this.gradeAt(caseless(name))
+    if (isAtLeast(grade, needed)) return this.placeOf(name)
+    const message = `${this.me.name} has grade ${grade} on ${shown(name)}, and needs ${needed}`
+    throw new MeshError(
+      'not_authorized',
+      message,
+      `Ask for it with: mesh fs request <path> --grade ${needed}`,
+    )
+  }
+
+  privateFolderOver({ path }: Pick<Place, 'path'>): Access | undefined {
+    return privateFolderOver(this.view, path)
+  }
+
+  /** The key to encrypt with there, if the folder is private. */
+  secretForWriting(place: Place): Secret | undefined {
+    const folder = place.folder && this.privateFolderOver(place)
+    return folder && this.share.vault.forWriting(this.me, folder)
+  }
+
+  /** Nothing for a name that is hidden from this participant, or that its writer made up to pass for another. */
+  nameOf(place: Place): string | undefined {
+    const name = place.folder ? this.decrypted(place) : place.name
+    if (name === undefined || faultIn(name)) return undefined
+    return (place.folder ? this.placeOf(name).path : caseless(name)) === place.path ? name : undefined
+  }
+
+  find({ path }: Pick<Place, 'path'>): Found | undefined {
+    const named = this.view.get(files, path)?.heads.flatMap((head) => {
+      const name = this.nameOf(head)
+      return name === undefined ? [] : [{ head, name }]
+    })
+    const sorted = named?.sort((a, b) => compareText(a.head.id, b.head.id)) ?? []
+    return sorted[0] && { name: sorted[0].name, path, heads: sorted.map(({ head }) => head) }
+  }
+
+  /** The files at or under a place, by name. */
+  list({ path }: Pick<Place, 'path'>): Found[] {
+    const found = this.view
+      .live(files, (other) => !isWithin(other, path))
+      .flatMap((file) => this.find(file) ?? [])
+    return found.sort((a, b) => compareText(a.name, b.name))
+  }
+
+  /** A write of that path, even a replaced or void one. An entry may name anything as what it replaces. */
+  written(id: EntryId, path: string): Written | undefined {
+    const { room } = this.share
+    const logged = room.engine.replica.find(id, room.nowMs)
+    const said = logged && utteranceOf(logged.entry)
+    if (!logged || said?.kind !== 'file.write' || said.body.path !== path) return undefined
+    return {
+      ...said.body,
+      id,
+      author: authorOf(this.view, logged.entry),
+      timeMs: logged.entry.timeMs,
+      isVoid: logged.refusal !== undefined,
+    }
+  }
+
+  private placeOf(name: string): Place {
+    const path = caseless(name)
+    const folder = this.privateFolderOver({ path })
+    const secret = this.share.secret(folder?.private?.nameKey)
+    if (!folder || !secret) return { path, name }
+    const rest = below(name, folder.path)
+    const padded = Buffer.alloc(Math.ceil(Buffer.byteLength(rest) / NAME_BLOCK_BYTES) * NAME_BLOCK_BYTES)
+    padded.write(rest)
+    const encrypted = Buffer.from(secret.encrypt(padded)).toString('base64')
+    return {
+      path: joined(folder.path, secret.tokensFor(caseless(rest))),
+      name: encrypted,
+      folder: folder.private?.id,
+    }
+  }
+
+  private decrypted(place: Place): string | undefined {
+    const folder = this.privateFolderOver(place)
+    if (
+      !folder?.private ||
+      !isAtLeast(this.gradeAt(folder.path), 'see') ||
+      caseless(folder.name) !== folder.path
+    )
+      return undefined
+    const rest = this.share.vault.secret(folder.private.nameKey)?.decrypt(Buffer.from(place.name, 'base64'))
+    return rest && joined(folder.name, rest.toString().replace(/\0+$/, ''))
+  }
+}

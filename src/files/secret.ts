@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto'
+import sodium from 'sodium-native'
+import { sha256 } from '../log/crypto.ts'
+import type { Hash, PublicKey } from '../log/ids.ts'
+
+const NONCE_BYTES = 24
+const TOKEN_BYTES = 16
+export const SEALED_EXTRA_BYTES = NONCE_BYTES + 16
+
+const KDF_CONTEXT = Buffer.from('meshlog1')
+
+function keyedHash(key: Buffer, message: Uint8Array, length: number): Buffer {
+  const digest = Buffer.alloc(length)
+  sodium.crypto_generichash(digest, asBuffer(message), key)
+  return digest
+}
+
+const asBuffer = ({ buffer, byteOffset, byteLength }: Uint8Array) =>
+  Buffer.from(buffer, byteOffset, byteLength)
+
+/** A key of a private folder. All of it is libsodium's: crypto_kdf, BLAKE2b, secretbox and sealed boxes. */
+export class Secret {
+  readonly id: Hash
+  private readonly boxKey: Buffer
+  private readonly nonceKey: Buffer
+  private readonly tokenKey: Buffer
+
+  constructor(readonly bytes: Buffer = randomBytes(32)) {
+    const subkey = (number: number) => {
+      const key = Buffer.alloc(32)
+      sodium.crypto_kdf_derive_from_key(key, number, KDF_CONTEXT, bytes)
+      return key
+    }
+    this.id = sha256(subkey(0))
+    this.boxKey = subkey(1)
+    this.nonceKey = subkey(2)
+    this.tokenKey = subkey(3)
+  }
+
+  /** Opens a box that was sealed to the signing key with this seed. */
+  static from(box: string, seed: Uint8Array): Secret | undefined {
+    const [signPublic, signSecret] = [Buffer.alloc(32), Buffer.alloc(64)]
+    const [boxPublic, boxSecret, bytes] = [Buffer.alloc(32), Buffer.alloc(32), Buffer.alloc(32)]
+    sodium.crypto_sign_seed_keypair(signPublic, signSecret, Buffer.from(seed))
+    sodium.crypto_sign_ed25519_pk_to_curve25519(boxPublic, signPublic)
+    sodium.crypto_sign_ed25519_sk_to_curve25519(boxSecret, signSecret)
+    const sealed = Buffer.from(box, 'base64')
+    const isOpen =
+      sealed.length === 32 + sodium.crypto_box_SEALBYTES &&
+      sodium.crypto_box_seal_open(bytes, sealed, boxPublic, boxSecret)
+    return isOpen ? new Secret(bytes) : undefined
+  }
+
+  /** Gives nothing for bytes that are no key, which anyone can enrol as an agent's. */
+  sealTo(key: PublicKey): string | undefined {
+    const [boxPublic, box] = [Buffer.alloc(32), Buffer.alloc(32 + sodium.crypto_box_SEALBYTES)]
+    try {
+      sodium.crypto_sign_ed25519_pk_to_curve25519(boxPublic, Buffer.from(key, 'hex'))
+    } catch {
+      return undefined
+    }
+    sodium.crypto_box_seal(box, this.bytes, boxPublic)
+    return box.toString('base64')
+  }
+
+  /** The nonce is a keyed hash of the message, so equal content under one key is stored once, and shows as equal. */
+  encrypt(plain: Uint8Array): Uint8Array {
+    const sealed = Buffer.allocUnsafe(plain.length + SEALED_EXTRA_BYTES)
+    const nonce = keyedHash(this.nonceKey, plain, NONCE_BYTES)
+    nonce.copy(sealed)
+    sodium.crypto_secretbox_easy(sealed.subarray(NONCE_BYTES), asBuffer(plain), nonce, this.boxKey)
+    return sealed
+  }
+
+  decrypt(encrypted: Uint8Array): Buffer | undefined {
+    if (encrypted.length < SEALED_EXTRA_BYTES) return undefined
+    const sealed = asBuffer(encrypted)
+    const plain = Buffer.allocUnsafe(sealed.length - SEALED_EXTRA_BYTES)
+    return sodium.crypto_secretbox_open_easy(
+      plain,
+      sealed.subarray(NONCE_BYTES),
+      sealed.subarray(0, NONCE_BYTES),
+      this.boxKey,
+    )
+      ? plain
+      : undefined
+  }
+
+  /** A path's stand-in, segment for segment, so that the fold can tell what is above what without knowing any name. */
+  tokensFor(path: string): string {
+    const segments = path.split('/')
+    const token = (at: number) =>
+      keyedHash(this.tokenKey, Buffer.from(segments.slice(0, at + 1).join('/')), TOKEN_BYTES)
+    return segments.map((_, at) => token(at).toString('hex')).join('/')
+  }
+}
