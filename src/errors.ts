@@ -27,7 +27,6 @@ const CODES = {
     'bad_link',
     'bad_name',
     'bad_path',
-    'bad_path',
     'bad_time',
     'evidence_required',
     'file_exists',

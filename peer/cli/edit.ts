@@ -32,7 +32,23 @@ export async function edit(
   const file = join(folder, basename(opened.path))
   writeFileSync(file, text, { mode: PRIVATE_FILE })
 
+  // A save that got no answer may have been taken. Sent again as it was it changes nothing, but as part of the next
+  // one its text would be doubled.
+  let unanswered: string | undefined
+  const send = async (typed: string) => {
+    if (typed === text) return
+    unanswered = typed
+    ;({ state, ...receipt } = await withClient((client) =>
+      client.call('fs.save', { ...where, state, lines: [typed] }),
+    ).catch((error: unknown) => {
+      if (MeshError.from(error).code === 'too_large') unanswered = undefined
+      throw error
+    }))
+    text = typed
+    saves++
+  }
   const save = async () => {
+    await send(unanswered ?? text)
     const bytes = readFileSync(file)
     if (!isUtf8(bytes))
       throw new MeshError(
@@ -40,13 +56,7 @@ export async function edit(
         'the editor did not save it as UTF-8',
         'Share it as it is with: mesh fs put',
       )
-    const typed = bytes.toString()
-    if (typed === text) return
-    ;({ state, ...receipt } = await withClient((client) =>
-      client.call('fs.save', { ...where, state, lines: [typed] }),
-    ))
-    text = typed
-    saves++
+    await send(bytes.toString())
   }
   let saving = Promise.resolve()
   let timer: NodeJS.Timeout | undefined

@@ -34,10 +34,13 @@ export const isExecutable = ({ mode }: BigIntStats) => (mode & 0o100n) !== 0n
 
 export const markOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) => `${ino} ${size} ${mtimeNs} ${ctimeNs}`
 
-/** A file changed within one tick of the disk's clock could change again and keep its mark, so that mark proves nothing. */
-export function trustedMarkOf(stat: BigIntStats): string | undefined {
-  const tickMs = stat.mtimeNs % 1_000_000_000n === 0n ? 2 * SECOND_MS : 20
-  return Math.abs(Date.now() - Number(stat.mtimeMs)) > tickMs ? markOf(stat) : undefined
+/**
+ * A file that changed within one tick of the disk's clock before it was read could change again and keep its mark, so
+ * that mark proves nothing. The caller owes that `stat` was taken after `sinceMs`.
+ */
+export function trustedMarkOf(stat: BigIntStats, sinceMs: number): string | undefined {
+  const tickMs = stat.ctimeNs % 1_000_000_000n === 0n ? 2 * SECOND_MS : 20
+  return Number(stat.ctimeMs) < sinceMs - tickMs ? markOf(stat) : undefined
 }
 
 const changedMeanwhile = (file: string) =>

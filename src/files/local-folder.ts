@@ -65,12 +65,20 @@ export class LocalFolder {
 
   constructor(root: string) {
     this.root = realpathSync(root)
+    if (!statSync(this.root).isDirectory())
+      throw new MeshError(
+        'in_the_way',
+        `${root} is not a folder`,
+        'Name a folder, or one that is not there yet.',
+      )
     this.top = this.root
     for (let folder = this.root; folder !== dirname(folder); folder = dirname(folder)) {
       if (!existsSync(join(folder, '.git'))) continue
       this.top = folder
       break
     }
+    // The root was named, so a checkout that ignores it has no say in it.
+    if (this.top !== this.root && this.isIgnored(this.root, true)) this.top = this.root
   }
 
   /** Every file that may be shared. What cannot be is handed to `onFault`, and the rest goes on. */
@@ -80,7 +88,11 @@ export class LocalFolder {
       const file = join(folder, names[0] as string)
       try {
         const stat = statOf(file)
-        if (!stat || !this.isShared(file, stat.isDirectory())) continue
+        if (!this.isShared(file, stat?.isDirectory() ?? false)) continue
+        // A name that is not UTF-8 is listed with replacement characters, and nothing is there by that name.
+        if (!stat && file.includes('\ufffd'))
+          throw new MeshError('bad_path', `${file} has a name that is not UTF-8`, 'Rename it.')
+        if (!stat) continue
         checkDistinct(folder, names)
         const path = pathFrom(file.slice(this.root.length))
         if (stat.isDirectory()) yield* this.files(onFault, file)
@@ -171,7 +183,8 @@ export class LocalFolder {
 
   private rulesIn(file: string): Ignore | undefined {
     if (!this.rules.has(file)) {
-      const text = statOf(file) && existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined
+      const isThere = existsSync(file) && statSync(file).isFile()
+      const text = isThere ? new TextDecoder().decode(readFileSync(file)) : undefined
       this.rules.set(file, text === undefined ? undefined : ignore({ allowRelativePaths: true }).add(text))
     }
     return this.rules.get(file)

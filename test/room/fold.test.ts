@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { BEFORE_FOUNDING, foldSeal } from '../../src/engine/settled.ts'
+import { isWithin, locks } from '../../src/room/file-records.ts'
 import { tryEntry } from '../../src/room/fold.ts'
 import { deadlines, members, peers, tasks } from '../../src/room/records.ts'
 import { isOwner, presentMembers } from '../../src/room/roles.ts'
@@ -32,6 +33,7 @@ test('no well-formed entry makes the fold throw, and one that is refused changes
 function invariantsOf({ state, head, voters }: Story): Record<string, boolean> {
   const present = presentMembers(state)
   const leases = state.live(tasks).flatMap((task) => leaseOf(task) ?? [])
+  const held = state.live(locks)
   const voting = voters.filter((key) => state.get(peers, key)?.moved?.cleared !== false)
   return {
     'there is an owner': present.some(isOwner),
@@ -44,6 +46,10 @@ function invariantsOf({ state, head, voters }: Story): Record<string, boolean> {
       present.flatMap(({ id }) => tasksHeldBy(state, id)).length === leases.length,
     'leases are live and no longer than their length': leases.every(
       ({ endsMs, lengthMs }) => endsMs > head.timeMs && endsMs <= head.timeMs + lengthMs,
+    ),
+    'locks are live, and those that overlap have one holder': held.every(
+      ({ path, holder, endsMs }) =>
+        endsMs > head.timeMs && held.every((other) => other.holder === holder || !isWithin(other.path, path)),
     ),
     'nothing is overdue': state.live(deadlines).every(({ atMs }) => atMs > head.timeMs),
   }

@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/limits.ts'
 import { escalationId } from '../../src/room/escalations.ts'
+import { at, deletion, grant, lease, nameKeyOf, subjectOf, version } from './places.ts'
 import { among, announcement, LEASE_MS, threePeople, type Story } from './story.ts'
 
 /** Uses every performative, and has races, expiries, a step back in time and a recovery. */
@@ -34,6 +35,22 @@ export function goldenStory(): Story {
   bob.does('release', { task: next, claim, force: true })
   ann.announce('stranded', { dependsOn: [next] })
   ann.does('cancel', { task: next })
+
+  const base = ann.does('file.write', version('docs/plan'))
+  room.seal(
+    bob.write('file.write', version('docs/plan', base)),
+    cy.write('file.delete', deletion('docs/plan', base)),
+  )
+  const lock = bot.does('file.lock', lease('docs'))
+  cy.say('file.write', version('docs/plan', base))
+  cy.does('file.request', { ...at('docs/plan'), grade: 'write', text: 'a minute?' })
+  ann.does('file.unlock', { ...at('docs'), lock })
+  const folder = ann.does('file.grant', grant('everyone', 'hr', 'none'))
+  ann.does('file.grant', grant(cy, 'hr', 'write'))
+  ann.does('file.keys', { path: 'hr', boxes: [{ secret: nameKeyOf('hr'), to: cy.signer, box: 'sealed' }] })
+  cy.does('file.lock', { ...lease('hr/token'), folder })
+  cy.does('file.write', { ...version('hr/token'), folder })
+  ann.does('file.revoke', { ...at('hr'), subject: subjectOf(cy) })
 
   const asked = { text: 'ship?', by: among(bob), deadlineMs: room.nowMs + HOUR_MS, options: ['yes', 'no'] }
   const question = cy.does('decide.request', asked)

@@ -2,13 +2,17 @@ import fc from 'fast-check'
 import { DAY_MS, MAX_LEASE_MS, MAX_TIME_MS, MINUTE_MS } from '../../src/limits.ts'
 import type { Entry } from '../../src/log/entry.ts'
 import type { EntryId } from '../../src/log/ids.ts'
+import { accesses, files, GRADES, locks } from '../../src/room/file-records.ts'
+import { privateFolderOver } from '../../src/room/grants.ts'
 import { performatives, type Body, type Kind } from '../../src/room/performatives.ts'
 import { escalations, members, questions, tasks } from '../../src/room/records.ts'
+import { at, deletion, grant, nameKeyOf, subjectOf, version } from './places.ts'
 import { among, keysOf, LEASE_MS, peerOf, Person, threePeople, type Story } from './story.ts'
 
 const KINDS = Object.keys(performatives) as Kind[]
 /** A verdict needs three entries before it, so these come up more often. */
 const COMMON: Kind[] = ['announce', 'claim', 'claim', 'claim', 'deliver', 'deliver', 'accept', 'reject']
+const PATHS = ['', 'a', 'a', 'a/b', 'a/b/c', 'd', '/', '__proto__']
 const NAMES = ['ann', 'bob', 'bob-2', 'dee', 'owner', 'everyone', 'reviewer', '__proto__']
 
 /** A story is a list of steps, and a step is the dice for one entry, so that a failure shrinks to a few entries. */
@@ -37,7 +41,7 @@ export function playRandomly(
     const pick: Pick = (choices) =>
       choices[(dice[thrown++] ?? 0) % choices.length] as (typeof choices)[number]
     const author = pick(people)
-    const kind = pick([...KINDS, ...COMMON, ...COMMON])
+    const kind = pick([...KINDS, ...COMMON, ...COMMON, ...COMMON, ...COMMON])
     const entry = author.write(kind, bodies(room, people, ids, pick)[kind](), pick(timesAround(room)))
     if (ids.includes(entry.id)) continue
     ids.push(entry.id)
@@ -80,7 +84,22 @@ function bodies(room: Story, people: Person[], ids: EntryId[], pick: Pick): { [K
   const known = state.get(tasks, task)
   const claim = () => mostly([(known?.lease ?? known?.lapsed)?.claim])
   const delivery = () => mostly([known?.delivery])
+  const path = pick(PATHS)
+  const place = { ...at(path), folder: privateFolderOver(state, path)?.private?.id }
+  const versions = () => some([...(state.get(files, path)?.heads.map(({ id }) => id) ?? []), pick(ids)])
+  const subject = () => pick(['everyone', 'everyone', pick(people), pick(NAMES)])
   return {
+    'file.write': () => ({ ...version(path, ...versions()), ...place }),
+    'file.delete': () => deletion(path, ...versions()),
+    'file.lock': () => ({ ...place, leaseMs: leaseMs() }),
+    'file.unlock': () => ({ ...place, lock: mostly([state.get(locks, path)?.id]) }),
+    'file.request': () => ({ ...place, grade: pick(GRADES) }),
+    'file.grant': () => grant(subject(), path, pick(GRADES)),
+    'file.revoke': () => ({
+      ...at(path),
+      subject: state.get(accesses, path)?.grants[0]?.subject ?? subjectOf(subject()),
+    }),
+    'file.keys': () => ({ path, boxes: [{ secret: nameKeyOf(pick(PATHS)), to: member(), box: text }] }),
     request: () => ({ text, mentions: audience() }),
     inform: () => ({ task, text, mentions: audience() }),
     announce: () => ({

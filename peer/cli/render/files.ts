@@ -59,7 +59,7 @@ export function transferLines(report: TransferReport, settled?: boolean): string
     ...(conflicts.length > 0
       ? [
           dim(
-            'To resolve a conflict, get the file, edit it and put it. See both sides with: mesh fs diff <path>',
+            'To resolve a conflict, get the file, edit it and put it; --force keeps it as it is. See both sides with: mesh fs diff <path>',
           ),
         ]
       : []),

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { MeshError } from '../../errors.ts'
-import { pathFrom, shown } from '../../files/path.ts'
+import { pathFrom } from '../../files/path.ts'
 import { MAX_TEXT_BYTES } from '../../limits.ts'
 import { sha256 } from '../../log/crypto.ts'
 import { checkUnlocked } from '../../room/locks.ts'
@@ -8,6 +8,7 @@ import type { Call, Handlers } from '../call.ts'
 import { refusalError } from '../refusals.ts'
 import type { LiveFile } from '../share/live-file.ts'
 import { ticketKey, type Ticket } from '../share/live-door.ts'
+import { checkRoomForFile } from '../share/lookup.ts'
 
 async function withLiveFile<T>(
   call: Call,
@@ -17,8 +18,7 @@ async function withLiveFile<T>(
   const { tree, me } = call
   const name = pathFrom(path)
   const place = tree.locate(name, 'read')
-  if (name === '' || (!tree.find(place) && tree.list(place).length > 0))
-    throw new MeshError('in_the_way', `${shown(name)} is a folder`, 'Name a file in it.')
+  if (!tree.find(place)) checkRoomForFile(tree, place.path, name, tree.isFolder(place))
   await call.peer.connectivity.triedFor(call.room)
   const live = await tree.share.liveFiles()
   const file = await live.acquire(me.id, name)

@@ -44,7 +44,7 @@ export async function gatherEvidence(
     throw new MeshError(
       'evidence_required',
       `${dir ?? files.join(', ')} has no file that can be shared`,
-      'Ignored files, .git and .env are left out. Name them with --file.',
+      'Ignored files, .git and .env are left out. Name an ignored file with --file.',
     )
 
   const listing: Listing = []

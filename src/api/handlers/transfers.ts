@@ -2,7 +2,6 @@ import { basename } from 'node:path'
 import { MeshError } from '../../errors.ts'
 import { LocalFolder } from '../../files/local-folder.ts'
 import { baseName, below, pathFrom, shown } from '../../files/path.ts'
-import { accesses } from '../../room/file-records.ts'
 import { checkUnlocked } from '../../room/locks.ts'
 import type { Handlers } from '../call.ts'
 import type { TransferReceipt } from '../results.ts'
@@ -14,7 +13,7 @@ import { moverFor, Transfer, type Mover } from '../share/transfer.ts'
 import { deleteVersions, Upload } from '../share/upload.ts'
 import type { WriteOptions } from '../spec.ts'
 import { onceForKey, outcome, receiptOf } from '../write.ts'
-import { filesAt, folderAt, namedOnDisk, versionAt } from '../share/lookup.ts'
+import { filesAt, folderAt, namedOnDisk, nothingAt, versionAt } from '../share/lookup.ts'
 
 async function receiptFor({ call, transfer }: Mover, input: WriteOptions): Promise<TransferReceipt> {
   const receipt = transfer.entry
@@ -36,13 +35,8 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
           : pathFrom(input.to)
 
       if (local.stat.isFile()) {
-        const target = tree.locate(name, 'read')
-        const isFolder =
-          name === '' ||
-          input.to?.endsWith('/') ||
-          tree.view.get(accesses, target.path)?.private ||
-          (!tree.find(target) && tree.list(target).length > 0)
-        if (isFolder) name = pathFrom(name, basename(input.local))
+        if (input.to?.endsWith('/') || tree.isFolder(tree.locate(name, 'read')))
+          name = pathFrom(name, basename(input.local))
         const upload = new Upload(mover, { unrelated })
         await upload.add(local, name)
         await upload.finish()
@@ -68,16 +62,18 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
     const name = pathFrom(path)
     await call.peer.connectivity.triedFor(call.room)
     const version = at === undefined ? undefined : await versionAt(call, name, at)
-    const listed = version ? [] : filesAt(tree, name, 'read')
+    const listed = version ? [] : filesAt(tree, name, 'read').filter((found) => tree.mayRead(found))
     const folder = folderAt(into)
     const own = baseName(name)
     const top = own === '' ? folder.root : folder.spelt(own)
 
     if (version) {
-      // It is not noted as a copy, so a put of it never passes for a successor of newer work.
-      if (await place(mover, folder.locate(own, true) ?? top, readingOf(tree, version)))
+      const file = folder.locate(own, true) ?? top
+      if (await place(mover, file, readingOf(tree, version))) {
+        // It is no copy, so that a put of it never passes for a successor of newer work.
+        copies.forget(file, version.path)
         transfer.report.received.push(name)
-      else transfer.leave(name)
+      } else transfer.leave(name)
       return transfer.report
     }
     await eachFile(mover, listed, async (found) => {
@@ -102,6 +98,7 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
       const { tree } = mover
       const name = pathFrom(input.path)
       const listed = filesAt(tree, name, 'write')
+      if (listed.length === 0) throw nothingAt(name, 'no files')
       const doomed = input.recursive ? listed : listed.filter((found) => below(found.name, name) === '')
       if (doomed.length === 0)
         throw new MeshError(

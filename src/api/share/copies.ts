@@ -29,6 +29,8 @@ export interface OnDisk {
 
 /** This peer's memory of local files, by which a stale copy is told from a changed one. */
 export class Copies {
+  private readonly startedMs = Date.now()
+
   constructor(
     private readonly tree: Tree,
     private readonly syncedIn?: string,
@@ -50,7 +52,7 @@ export class Copies {
       secret,
       executable,
       versions,
-      mark: trustedMarkOf(stat),
+      mark: trustedMarkOf(stat, this.startedMs),
       syncedIn: this.syncedIn ?? before?.syncedIn,
     }
     if (JSON.stringify(copy) !== JSON.stringify(before))
@@ -61,8 +63,14 @@ export class Copies {
     this.tree.share.room.remember(keyOf(file, path), undefined)
   }
 
-  wasSynced(copy: Copy | undefined): copy is Copy {
+  wasSynced(copy: Copy | undefined): boolean {
     return copy !== undefined && copy.syncedIn === this.syncedIn
+  }
+
+  /** The versions that a changed file came from. In a folder that was made anew it could have come from anywhere. */
+  basesOf(copy: Copy | undefined): readonly EntryId[] {
+    const isElsewhere = this.syncedIn && copy?.syncedIn && copy.syncedIn !== this.syncedIn
+    return !copy || isElsewhere ? [] : copy.versions
   }
 
   async holds({ file, stat }: OnDisk, { content, secret, executable }: Bytes): Promise<boolean> {
@@ -85,7 +93,7 @@ export class Copies {
     if (!copy || copy.versions.some(wentVoid)) return false
     if (copy.mark !== markOf(local.stat) && !(await this.holds(local, copy))) return false
     if (copy.mark !== markOf(local.stat) || (this.syncedIn && !this.wasSynced(copy)))
-      this.keep(local, path, copy, (copy as Copy).versions)
+      this.keep(local, path, copy, copy.versions)
     return true
   }
 

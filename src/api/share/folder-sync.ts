@@ -31,7 +31,10 @@ export async function syncOnce(
   const copies = new Copies(tree, `${ino} ${birthtimeNs}`)
   const mover: Mover = { call, tree, copies, transfer }
   const { report } = transfer
-  const inRoom = () => tree.list(tree.locate(name, 'read')).filter((found) => below(found.name, name) !== '')
+  const inRoom = () =>
+    tree
+      .list(tree.locate(name, 'read'))
+      .filter((found) => below(found.name, name) !== '' && tree.mayRead(found))
   const fileFor = (folder: LocalFolder, found: Found) => {
     const file = folder.locate(below(found.name, name))
     return file === undefined || folder.leavesOut(file) ? undefined : file
@@ -91,7 +94,7 @@ function passOnDeletion(mover: Mover, folder: LocalFolder, path: string, found: 
   const { tree, copies } = mover
   const file = folder.spelt(path)
   const copy = copies.of(file, found.path)
-  if (!copies.wasSynced(copy)) return
+  if (!copy || !copies.wasSynced(copy)) return
   try {
     const located = folder.locate(path)
     if (!located || statOf(located)) return

@@ -59,8 +59,8 @@ export async function stateOf(tree: Tree, head: Version): Promise<Uint8Array> {
         'Change it with `mesh fs get` and `mesh fs put`.',
       )
     }
-    // First versions with equal text are one beginning, whoever wrote them.
-    editTo(document, text ?? '', parents.length === 0 ? '' : version.id)
+    // The same change to the same versions is one change, whoever wrote it.
+    editTo(document, text ?? '', parents.toSorted().join())
     previous = { id: version.id, document }
   }
   return previous ? Y.encodeStateAsUpdate(previous.document) : (saved.get(head.id) as Uint8Array)

@@ -66,11 +66,17 @@ export class LiveFile {
   mayEdit(member: EntryId): boolean {
     const tree = new Tree(this.share, member)
     const locks = locksAround(tree.view, this.place.path, this.share.room.nowMs, false)
-    return isAtLeast(tree.gradeAt(this.place.path), 'write') && locks.every(({ holder }) => holder === member)
+    return (
+      this.mayRead(member) &&
+      isAtLeast(tree.gradeAt(this.place.path), 'write') &&
+      locks.every(({ holder }) => holder === member)
+    )
   }
 
+  /** Nobody may once its folder has been made private, as it would go on in the clear. Editors then open it anew. */
   mayRead(member: EntryId): boolean {
-    return isAtLeast(new Tree(this.share, member).gradeAt(this.place.path), 'read')
+    const tree = new Tree(this.share, member)
+    return tree.privateFolderOver(this.place)?.private?.id === this.place.folder && tree.mayRead(this.place)
   }
 
   /** Takes in the versions that the document does not have yet. */

@@ -112,7 +112,7 @@ class Editor implements LocalEdit {
 
   /** An editor's own cursor is sent back too: the stock client takes half a minute of silence for a dead server. */
   private readonly onAwareness = (change: AwarenessChange, origin: unknown) => {
-    if (origin === this) for (const id of change.added) this.cursors.add(id)
+    if (origin === this) for (const id of [...change.added, ...change.updated]) this.cursors.add(id)
     this.sendCursors(changedIn(change))
   }
 

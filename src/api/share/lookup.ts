@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs'
 import { MeshError } from '../../errors.ts'
 import { LocalFolder, makeFolder } from '../../files/local-folder.ts'
 import { shown } from '../../files/path.ts'
-import { accesses, ROOT, type Grade, type Version } from '../../room/file-records.ts'
+import { accesses, files, ROOT, upwardFrom, type Grade, type Version } from '../../room/file-records.ts'
 import type { Call } from '../call.ts'
 import type { OnDisk } from './copies.ts'
 import type { Found, Tree } from './tree.ts'
@@ -27,6 +27,17 @@ export function fileAt(tree: Tree, name: string): Found {
   const found = tree.find(tree.locate(name, 'read'))
   if (found) return found
   throw nothingAt(name, 'no file')
+}
+
+/** No disk can hold a file and a folder of one name. */
+export function checkRoomForFile({ view }: Tree, path: string, name: string, isFolder: boolean): void {
+  const [, ...above] = upwardFrom(path)
+  if (!isFolder && !above.some((folder) => view.get(files, folder))) return
+  throw new MeshError(
+    'in_the_way',
+    `the room has a ${isFolder ? `folder at ${shown(name)}` : `file where ${name} needs a folder`}`,
+    'Choose another path, or remove that with: mesh fs rm',
+  )
 }
 
 export async function versionAt(call: Call, name: string, typed: string): Promise<Version> {

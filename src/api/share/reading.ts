@@ -2,7 +2,7 @@ import { contentFrom, piecesOf } from '../../files/content.ts'
 import { mergeTexts, textOf } from '../../files/text.ts'
 import { MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES } from '../../limits.ts'
 import type { EntryId, Hash } from '../../log/ids.ts'
-import type { Content, Version } from '../../room/file-records.ts'
+import { fileHistories, type Content, type Version } from '../../room/file-records.ts'
 import { nameIn } from '../views/entries.ts'
 import type { Found, Tree } from './tree.ts'
 
@@ -37,19 +37,14 @@ export async function textOfVersion(
 export const labelOf = (tree: Tree, { author, id }: Version) =>
   `${nameIn(tree.view, author)} ${id.slice(0, 8)}`
 
-/** The nearest version that both sides come from, found by walking back from each in turn. */
+/** The latest version that both sides come from. The log has each version after those that it replaces. */
 export function commonBase(tree: Tree, ours: readonly Version[], theirs: Version): Version | undefined {
   const sides = [ours, [theirs]].map((versions) => new Set<EntryId>(versions.map(({ id }) => id)))
-  const walks = sides.map((seen) => seen.values())
-  for (let isMoving = true; isMoving;) {
-    isMoving = false
-    for (const [side, walk] of walks.entries()) {
-      const id = walk.next().value
-      const version = id && tree.written(id, theirs.path)
-      isMoving ||= id !== undefined
-      if (version && sides[1 - side]?.has(version.id)) return version
-      for (const replaced of version?.replaces ?? []) sides[side]?.add(replaced)
-    }
+  for (const id of fileHistories.from(tree.view, theirs.path).toReversed()) {
+    const reached = sides.filter((side) => side.has(id))
+    const version = reached.length > 0 ? tree.written(id, theirs.path) : undefined
+    if (version && reached.length === sides.length) return version
+    for (const replaced of version?.replaces ?? []) reached[0]?.add(replaced)
   }
   return undefined
 }

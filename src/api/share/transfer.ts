@@ -23,6 +23,7 @@ export class Transfer {
   }
   /** The last entry that it wrote. */
   entry?: EntryId
+  private readonly faults = new Set<string>()
   private bytes = 0
   private toldMs = performance.now()
 
@@ -49,7 +50,9 @@ export class Transfer {
       },
     }
     const list = error.code === 'not_a_file' ? this.report.skipped : this.report.failed
-    if (list.at(-1)?.path !== path) list.push(failure)
+    // Several steps may meet one fault.
+    if (!this.faults.has(failure.error.message)) list.push(failure)
+    this.faults.add(failure.error.message)
   }
 
   async attempt(path: string, work: () => Promise<void> | void): Promise<void> {

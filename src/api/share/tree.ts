@@ -3,8 +3,10 @@ import { below, caseless, faultIn, shown } from '../../files/path.ts'
 import type { Secret } from '../../files/secret.ts'
 import { compareText, type EntryId } from '../../log/ids.ts'
 import {
+  accesses,
   files,
   isWithin,
+  ROOT,
   type Access,
   type Grade,
   type Place,
@@ -52,6 +54,10 @@ export class Tree {
     return gradeOf(view, need(view, members, this.member), path, this.share.room.nowMs)
   }
 
+  mayRead({ path }: Pick<Place, 'path'>): boolean {
+    return isAtLeast(this.gradeAt(path), 'read')
+  }
+
   /** The refusal is the same whether or not anything is there. */
   locate(name: string, needed: Grade): Place {
     const grade = this.gradeAt(caseless(name))
@@ -96,6 +102,11 @@ export class Tree {
       .live(files, (other) => !isWithin(other, path))
       .flatMap((file) => this.find(file) ?? [])
     return found.sort((a, b) => compareText(a.name, b.name))
+  }
+
+  isFolder(place: Pick<Place, 'path'>): boolean {
+    if (place.path === ROOT || this.view.get(accesses, place.path)?.private) return true
+    return !this.find(place) && this.list(place).length > 0
   }
 
   /** A write of that path, even a replaced or void one. An entry may name anything as what it replaces. */

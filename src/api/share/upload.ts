@@ -5,9 +5,9 @@ import type { Secret } from '../../files/secret.ts'
 import { MAX_DELETIONS, MAX_ENTRY_BYTES, MAX_LIST_LENGTH } from '../../limits.ts'
 import type { EntryId } from '../../log/ids.ts'
 import { files, upwardFrom, type Content, type Place } from '../../room/file-records.ts'
-
 import { submit } from '../write.ts'
 import type { OnDisk } from './copies.ts'
+import { checkRoomForFile } from './lookup.ts'
 import { read } from './reading.ts'
 import type { Share } from './share.ts'
 import type { Mover, Transfer } from './transfer.ts'
@@ -93,11 +93,12 @@ export class Upload {
       )
     }
     tree.locate(name, 'write')
-    if (!found) this.checkRoomFor(path, name)
+    if (!found) checkRoomForFile(tree, path, name, this.hasFilesUnder(path))
 
     // A void version replaced nothing, so what it meant to replace is replaced now.
-    const bases =
-      copy?.versions.flatMap((id) => (heads.includes(id) ? [id] : [id, ...this.meantBy(id, path)])) ?? []
+    const bases = copies
+      .basesOf(copy)
+      .flatMap((id) => (heads.includes(id) ? [id] : [id, ...this.meantBy(id, path)]))
     const replaces = [...new Set(isForced ? heads : bases)].slice(0, MAX_LIST_LENGTH)
     const secret = tree.secretForWriting(place)
     const bytes = {
@@ -128,23 +129,12 @@ export class Upload {
     return version?.isVoid ? version.replaces : []
   }
 
-  /** No disk can hold a file and a folder of one name. */
-  private checkRoomFor(path: string, name: string): void {
-    const { view } = this.mover.tree
-    this.folders ??= new Set(view.live(files).flatMap((file) => upwardFrom(file.path).slice(1)))
-    const isFolder = path === '' || this.folders.has(path)
-    if (
-      !isFolder &&
-      !upwardFrom(path)
-        .slice(1)
-        .some((above) => view.get(files, above))
+  /** As `Tree.isFolder`, but with one look at the room for any number of files. */
+  private hasFilesUnder(path: string): boolean {
+    this.folders ??= new Set(
+      this.mover.tree.view.live(files).flatMap((file) => upwardFrom(file.path).slice(1)),
     )
-      return
-    throw new MeshError(
-      'in_the_way',
-      `the room has a ${isFolder ? `folder at ${name}` : `file where ${name} needs a folder`}`,
-      'Choose another path with --to, or remove that with: mesh fs rm',
-    )
+    return this.folders.has(path)
   }
 
   private async commit(): Promise<void> {

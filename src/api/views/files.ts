@@ -2,7 +2,6 @@ import { MeshError } from '../../errors.ts'
 import { shown } from '../../files/path.ts'
 import type { EntryId } from '../../log/ids.ts'
 import { files, locks, type Lock, type Version } from '../../room/file-records.ts'
-import { isAtLeast } from '../../room/grants.ts'
 import { locksAround } from '../../room/locks.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import type { FileView, LockView, VersionView } from '../results.ts'
@@ -15,7 +14,7 @@ async function stateOf(tree: Tree, found: Found): Promise<Pick<FileView, 'state'
   const plain = { size: content.size, executable }
   if (!found.heads.every((head) => tree.share.isHere(head.content))) return { ...plain, state: 'missing' }
   if (found.heads.length === 1) return { ...plain, state: 'clean' }
-  if (!isAtLeast(tree.gradeAt(found.path), 'read')) return { ...plain, state: 'conflict' }
+  if (!tree.mayRead(found)) return { ...plain, state: 'conflict' }
   try {
     const reading = await read(tree, found, false)
     return { state: reading.state, size: reading.content.size, executable: reading.executable }
