@@ -157,6 +157,9 @@ function errorFor(call: Call, refusal: Refusal, entry: Pick<Draft, 'body'>, writ
   const isOwn = refusal.code === 'claim_conflict' && task && task.lease?.holder === call.member?.id
   const hint = isOwn
     ? `You hold it already. Extend the lease with: mesh renew ${task.ref}`
-    : hintFor(refusal.code, task?.ref)
+    : hintFor(
+        call.operation === 'fs.unlock' && refusal.code === 'not_holder' ? 'path_locked' : refusal.code,
+        task?.ref,
+      )
   return new MeshError(refusal.code, message, hint, written)
 }

@@ -172,7 +172,7 @@ export class LocalFolder {
     for (const name of ['.meshignore', '.gitignore']) {
       for (let folder = dirname(file); ; folder = dirname(folder)) {
         const verdict = this.rulesIn(`${folder}${sep}${name}`)?.test(
-          relative(folder, file) + (isFolder ? '/' : ''),
+          relative(folder, file).normalize('NFC') + (isFolder ? '/' : ''),
         )
         if (verdict?.ignored || verdict?.unignored) return verdict.ignored
         if (folder === this.top) break
@@ -185,7 +185,10 @@ export class LocalFolder {
     if (!this.rules.has(file)) {
       const isThere = existsSync(file) && statSync(file).isFile()
       const text = isThere ? new TextDecoder().decode(readFileSync(file)) : undefined
-      this.rules.set(file, text === undefined ? undefined : ignore({ allowRelativePaths: true }).add(text))
+      this.rules.set(
+        file,
+        text === undefined ? undefined : ignore({ allowRelativePaths: true }).add(text.normalize('NFC')),
+      )
     }
     return this.rules.get(file)
   }

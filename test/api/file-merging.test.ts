@@ -71,6 +71,8 @@ test('resolving a conflict does not erase a third edit that the resolver had not
   await ann.put('a', 'first\n2\n3\n')
   expect(await second.put('second\n2\n3\n')).toMatchObject({ conflicts: ['a'] })
   await second.get()
+  const untouched = await ann.call('fs.put', { local: join(second.folder, 'a') })
+  expect(untouched).toMatchObject({ sent: [], conflicts: ['a'] })
   await third.put('1\n2\nthird\n')
   await second.put('resolved\n2\n3\n')
   expect(await ann.cat('a')).toBe('resolved\n2\nthird\n')

@@ -42,14 +42,16 @@ test('a folder that was removed and made anew deletes nothing, and replaces noth
   mkdirSync(dir)
   const report = await ann.sync(fill(dir, { b: 'from an old archive\n' }))
   expect(report).toMatchObject({ removed: [], conflicts: ['b'] })
-  expect(textsIn(dir)).toEqual({ a: 'work\n', b: expect.stringContaining('newer work') })
+  expect(textsIn(dir).a).toBe('work\n')
+  expect(textsIn(dir).b).toContain('newer work')
 })
 
 test('ignored files, .git, .env and a home are neither uploaded nor overwritten', async () => {
   const dir = folderWith({
     '.gitignore': '\ufeff*.log\r\n!keep.log\r\n!.env\r\nbuild/\r\n',
-    '.meshignore': '\ufeffnotes\r\n',
+    '.meshignore': '\ufeffnotes\r\ncaf\u00e9\r\n',
     'sub/.gitignore': '/local',
+    'cafe\u0301': 'mine',
     ...Object.fromEntries(
       ['a.log', 'keep.log', 'build/out', 'notes', 'sub/local', '.env', 'sub/.env.local', '.git/config'].map(
         (path) => [path, 'mine'],
@@ -86,6 +88,12 @@ test('a watched folder follows the disk and the room until it is interrupted', a
   fill(bob.folder, { 'new/b': 'from bob' })
   rmSync(join(bob.folder, 'a'))
   await eventually(async () => expect(await ann.names()).toEqual(['new/b']))
+
+  renameSync(bob.folder, join(scratch(), 'moved'))
+  await ann.put('c', 'from ann')
+  await eventually(() => expect(textsIn(bob.folder)).toEqual({ 'new/b': 'from bob', c: 'from ann' }))
+  fill(bob.folder, { d: 'in the folder that was made anew' })
+  await eventually(async () => expect(await ann.names()).toEqual(['c', 'd', 'new/b']))
   stop.abort()
   await expect(watching).resolves.toMatchObject({ failed: [] })
 })

@@ -95,7 +95,7 @@ test('content that has not arrived is said to be so, and comes through a middle 
   expect((await cy.call('fs.status', {})).missing).toMatchObject([{ path: 'big', authors: ['ann'] }])
   await expect(cy.get('big')).rejects.toMatchObject({
     code: 'content_missing',
-    message: expect.stringContaining('ann'),
+    message: 'big: its content has not arrived; ann, who wrote it, has it',
   })
   expect(textsIn(cy.folder)).toEqual({})
 

@@ -83,7 +83,7 @@ test('without a grant, every answer is the same whether or not a file is there',
     )
   const answers = await answersFor('hr/real')
   expect(answers).toEqual(await answersFor('hr/none'))
-  expect(answers).toEqual(answers.map(() => expect.stringMatching(/^not_authorized/)))
+  for (const answer of answers) expect(answer).toMatch(/^not_authorized/)
 })
 
 test('see shows names only, and a revoked reader cannot read what is written later', async () => {

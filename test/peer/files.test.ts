@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
@@ -62,9 +63,10 @@ async function editing(peer: Daemon) {
   })
   return {
     save: (text: string | Uint8Array) => writeFileSync(said.trim(), text),
-    quit() {
+    async quit() {
       child.stdin.end()
-      return eventually(() => child.exitCode ?? expect.unreachable())
+      await once(child, 'exit')
+      return child.exitCode
     },
   }
 }

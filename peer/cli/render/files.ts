@@ -118,7 +118,7 @@ const section = (title: string, items: readonly unknown[], lines: () => string[]
   items.length === 0 ? [] : ['', bold(title), ...indented([...lines(), ...(hint ? [dim(hint)] : [])])]
 
 const accessLines: Renderers<'fs.grant'>['fs.grant'] = ({ path, private: isPrivate, access, settled }) => [
-  told(`On ${bold(safe(path))}${isPrivate ? ', which is private,' : ''} it now stands so`, settled),
+  told(`Who may now do what in ${bold(safe(path))}${isPrivate ? ', which is private' : ''}`, settled),
   ...indented(
     facts((['write', 'read', 'see', 'none'] as const).map((grade) => [grade, access[grade].join(', ')])),
   ),

@@ -117,6 +117,7 @@ export const fileHandlers: Handlers<`fs.${'cat' | 'ls' | 'status' | 'diff' | 'lo
     const version = at === undefined ? undefined : await versionAt(call, name, at)
     if (local !== undefined) {
       const { file, stat } = namedOnDisk(local)
+      if (!stat.isFile()) throw new MeshError('not_a_file', `${local} is a folder`, 'Name a file in it.')
       const theirs = await textOfReading(
         version ? readingOf(tree, version) : await read(tree, fileAt(tree, name)),
       )

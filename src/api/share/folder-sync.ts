@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, sep } from 'node:path'
 import { MeshError } from '../../errors.ts'
 import { removeUnchanged } from '../../files/local-file.ts'
 import { LocalFolder, makeFolder, statOf } from '../../files/local-folder.ts'
@@ -17,6 +17,13 @@ const SETTLE_MS = SECOND_MS / 10
 /** What failed may work later with nothing to show for it, as when a lock runs out. */
 const RETRY_MS = 10 * SECOND_MS
 
+/** Tells a folder from another that was at its path before. It is made if it is not there. */
+function identityOf(root: string): string {
+  makeFolder(root)
+  const { ino, birthtimeNs } = statSync(root, { bigint: true })
+  return `${ino} ${birthtimeNs}`
+}
+
 /** One pass that brings a local folder and a folder of the room into step. */
 export async function syncOnce(
   call: Call,
@@ -25,10 +32,8 @@ export async function syncOnce(
   root: string,
   name: string,
 ): Promise<void> {
-  makeFolder(root)
   // A folder that was removed and made anew, or a disk that is not mounted, has lost nothing that anyone deleted.
-  const { ino, birthtimeNs } = statSync(root, { bigint: true })
-  const copies = new Copies(tree, `${ino} ${birthtimeNs}`)
+  const copies = new Copies(tree, identityOf(root))
   const mover: Mover = { call, tree, copies, transfer }
   const { report } = transfer
   const inRoom = () =>
@@ -107,31 +112,48 @@ function passOnDeletion(mover: Mover, folder: LocalFolder, path: string, found: 
   copies.forget(file, found.path)
 }
 
+type Pass = () => Promise<{ hasFailed: boolean }>
+
 /** Calls `pass` now, and again whenever the folder or the room's files change, until the call is given up. */
-export async function keepSyncing(
+export async function keepSyncing(call: Call, tree: Tree, root: string, pass: Pass): Promise<void> {
+  try {
+    while (!call.signal?.aborted) await watchUntilReplaced(call, tree, root, pass)
+  } catch (error) {
+    // Being interrupted is how it ends, in the middle of a pass too.
+    if (!call.signal?.aborted) throw error
+  }
+}
+
+/** A watcher hears nothing of a folder that is made in the place of its own. */
+async function watchUntilReplaced(
   { room, signal }: Call,
   { share }: Tree,
   root: string,
-  pass: () => Promise<{ hasFailed: boolean }>,
+  pass: Pass,
 ): Promise<void> {
   const { watch } = await import('chokidar')
-  makeFolder(root)
+  const identity = identityOf(root)
   let wake = new AbortController()
   let folder = new LocalFolder(root)
   const watcher = watch(folder.root, {
     ignoreInitial: true,
     followSymlinks: false,
     ignored: (file, stat) =>
-      stat !== undefined && basename(file) !== '.meshignore' && !folder.isShared(file, stat.isDirectory()),
+      stat !== undefined &&
+      file.startsWith(folder.root + sep) &&
+      basename(file) !== '.meshignore' &&
+      !folder.isShared(file, stat.isDirectory()),
   })
-  watcher.on('all', () => wake.abort()).on('error', share.onFault)
-  signal?.addEventListener('abort', () => wake.abort())
+  const onChange = () => wake.abort()
+  watcher.on('all', onChange).on('error', share.onFault)
+  signal?.addEventListener('abort', onChange)
   try {
     await new Promise<void>((resolve) => watcher.once('ready', resolve))
-    while (!signal?.aborted) {
+    while (!signal?.aborted && identityOf(root) === identity) {
       wake = new AbortController()
       const seen = share.changes
       const { hasFailed } = await pass()
+      if (identityOf(root) !== identity) return
       folder = new LocalFolder(root)
       await room.until(() => share.changes !== seen, {
         signal: wake.signal,
@@ -140,6 +162,7 @@ export async function keepSyncing(
       await room.until(() => false, { signal, timeoutMs: SETTLE_MS })
     }
   } finally {
+    signal?.removeEventListener('abort', onChange)
     await watcher.close()
   }
 }

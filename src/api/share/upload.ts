@@ -76,6 +76,7 @@ export class Upload {
     const isForced = this.policy.unrelated === 'replace'
 
     if (!isForced && (await copies.isClean(local, path, copy, found?.heads))) {
+      if (heads.length > 1) this.concurrent.push(place)
       if (found) return transfer.leave(name, !heads.every((id) => copy?.versions.includes(id)))
       if (this.policy.onDeleted) return this.policy.onDeleted(local, place, name)
     }
