@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { LocalFolder } from '../../src/files/local-folder.ts'
 import { eventually, found, scratch } from '../peer/stage.ts'
 import { fill, folderWith, textsIn } from './disk.ts'
 import { allCopied, oneSharer, Sharer, twoSharers } from './sharer.ts'
@@ -44,6 +45,18 @@ test('a folder that was removed and made anew deletes nothing, and replaces noth
   expect(report).toMatchObject({ removed: [], conflicts: ['b'] })
   expect(textsIn(dir).a).toBe('work\n')
   expect(textsIn(dir).b).toContain('newer work')
+})
+
+test('a folder that is moved away in the middle of a pass deletes nothing', async () => {
+  const ann = await oneSharer()
+  await ann.sync(fill(ann.folder, { a: '1', b: '2' }))
+  const looking = vi.spyOn(LocalFolder.prototype, 'spelt').mockImplementationOnce((path) => {
+    renameSync(ann.folder, join(scratch(), 'moved'))
+    return join(ann.folder, path)
+  })
+  onTestFinished(() => looking.mockRestore())
+  expect(await ann.sync()).toMatchObject({ removed: [] })
+  expect(await ann.names()).toEqual(['a', 'b'])
 })
 
 test('ignored files, .git, .env and a home are neither uploaded nor overwritten', async () => {

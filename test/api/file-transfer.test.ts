@@ -114,6 +114,7 @@ test('a chunk that the disk has damaged is never given out, and is fetched anew'
   await ann.put('a', 'precious')
   await allCopied(ann, bob)
   await pause(bob)
+  await bob.share.store.flush()
   writeFileSync(chunksOf(bob), readFileSync(chunksOf(bob)).fill(1))
   expect(await refusal(bob.cat('a'))).toBe('content_missing')
   await resume(bob)

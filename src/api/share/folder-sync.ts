@@ -2,12 +2,13 @@ import { statSync } from 'node:fs'
 import { basename, sep } from 'node:path'
 import { MeshError } from '../../errors.ts'
 import { removeUnchanged } from '../../files/local-file.ts'
-import { LocalFolder, makeFolder, statOf } from '../../files/local-folder.ts'
+import { makeFolder, statOf, type LocalFolder } from '../../files/local-folder.ts'
 import { baseName, below, pathFrom } from '../../files/path.ts'
 import { SECOND_MS } from '../../limits.ts'
 import type { Call } from '../call.ts'
 import { Copies } from './copies.ts'
 import { download, eachFile } from './download.ts'
+import { folderAt } from './lookup.ts'
 import type { Mover, Transfer } from './transfer.ts'
 import type { Found, Tree } from './tree.ts'
 import { deleteVersions, Upload } from './upload.ts'
@@ -53,7 +54,7 @@ export async function syncOnce(
     })
 
   const before = inRoom()
-  let folder = new LocalFolder(root)
+  let folder = folderAt(root)
   copies.setOrigin(folder.root, name)
   await eachFile(mover, before, (found) => passOnDeletion(mover, folder, below(found.name, name), found))
   // The room's ignore files must be here before anything is swept up.
@@ -64,7 +65,7 @@ export async function syncOnce(
     ),
   )
 
-  folder = new LocalFolder(root)
+  folder = folderAt(root)
   const upload = new Upload(mover, {
     unrelated: 'keep-both',
     onDeleted({ file, stat }, { path }, gone) {
@@ -88,7 +89,7 @@ export async function syncOnce(
   })
   const failed = new Set(report.failed.map(({ path }) => path))
   await bring(
-    new LocalFolder(root),
+    folderAt(root),
     inRoom().filter((found) => !failed.has(found.name)),
   )
   report.unchanged = Math.max(0, report.unchanged)
@@ -106,6 +107,8 @@ function passOnDeletion(mover: Mover, folder: LocalFolder, path: string, found: 
   } catch (error) {
     if (!(error instanceof MeshError) || error.code !== 'in_the_way') throw error
   }
+  // The whole folder may have been moved away since the pass began.
+  if (copy.syncedIn !== identityOf(folder.root)) return
   const held = copy.versions.filter((id) => found.heads.some((head) => head.id === id))
   if (held.length > 0 && !folder.leavesOut(file))
     deleteVersions(mover, tree.locate(found.name, 'write'), [[found, held]])
@@ -134,7 +137,7 @@ async function watchUntilReplaced(
   const { watch } = await import('chokidar')
   const identity = identityOf(root)
   let wake = new AbortController()
-  let folder = new LocalFolder(root)
+  let folder = folderAt(root)
   const watcher = watch(folder.root, {
     ignoreInitial: true,
     followSymlinks: false,
@@ -154,7 +157,7 @@ async function watchUntilReplaced(
       const seen = share.changes
       const { hasFailed } = await pass()
       if (identityOf(root) !== identity) return
-      folder = new LocalFolder(root)
+      folder = folderAt(root)
       await room.until(() => share.changes !== seen, {
         signal: wake.signal,
         timeoutMs: hasFailed ? RETRY_MS : 6 * RETRY_MS,
