@@ -18,6 +18,7 @@ export const MAX_PRIORITY = 1_000_000
 export const MAX_VOTERS = 7
 /** Anyone may add agents to their peer, and a mention costs a step for each participant. */
 export const MAX_HOSTED = 256
+export const MAX_AGENT_DEPTH = 8
 export const MAX_FILE_BYTES = 64 * 1024 * MiB
 export const CHUNK_BYTES = 256 * KiB
 export const MAX_PATH_LENGTH = 1024

@@ -229,7 +229,8 @@ export class OpenRoom {
       .find(Boolean)
   }
 
-  private onChange(): void {
+  /** Lets those who wait look again. */
+  onChange(): void {
     this.reportIn()
     for (const look of this.watchers) look()
   }

@@ -22,8 +22,6 @@ export class Auditor {
   founding?: Entry
   /** Entries since the last seal. At the end they are the tail. */
   open: Entry[] = []
-  /** The first seal since the last good certificate. A later one by the same voters proves it too, as in catch-up. */
-  private unproven?: number
   private readonly seen = new Map<EntryId, ReturnType<typeof introducedBy>>()
 
   takeEntry(bytes: Uint8Array): void {
@@ -53,21 +51,14 @@ export class Auditor {
     const isInOrder = inOrder(open).every((entry, index) => entry === open[index])
     if (!hasHeads || !isInOrder || digestOf(open.map(({ id }) => id)) !== seal.digest)
       throw fault('is not a seal of the entries before it')
-    const before = seal.number === 0 ? undefined : roomOf(state)
-    if (before ? seal.roster !== before.roster : seal.hash !== foundingSeal(founding).hash)
-      throw fault('is not of this room and its voters')
-    if (seal.recovery) this.checkProven()
-    const isCertified =
-      !before || isCertifiedBy(certifiersOf(seal, before.voters), scopeOf('vote', founding.id), certificate)
-    this.unproven = isCertified ? undefined : (this.unproven ?? seal.number)
+    const isProven =
+      seal.number === 0
+        ? seal.hash === foundingSeal(founding).hash && certificate.ballot === 0
+        : seal.roster === roomOf(state).roster &&
+          isCertifiedBy(certifiersOf(seal, roomOf(state).voters), scopeOf('vote', founding.id), certificate)
+    if (!isProven) throw fault('lacks the votes of a majority')
     this.head = foldSeal(state, head, seal, open).head
     this.open = []
-    if (roomOf(state).roster !== seal.roster) this.checkProven()
-  }
-
-  /** The caller owes this call after the last seal. */
-  checkProven(): void {
-    if (this.unproven !== undefined) throw new Damage(`seal ${this.unproven} lacks the votes of a majority`)
   }
 
   /** Whether a stored snapshot is what the fresh fold gives. The caller owes that both are at the same seal. */

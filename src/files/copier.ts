@@ -59,7 +59,7 @@ export class Copier {
 
   /** How many entries' content has not all arrived. */
   get backlog(): number {
-    return this.waiting.size + this.lacking.size + this.copying
+    return this.waiting.size + this.lacking.size + this.copying + this.copied.length + Number(this.isWrapping)
   }
 
   notice(entry: Entry): void {

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { MAX_LISTING_BYTES } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { content } from '../room/file-records.ts'
 
@@ -7,4 +8,4 @@ const listing = z.array(z.strictObject({ name: z.string(), content, executable: 
 export type Listing = z.infer<typeof listing>
 
 export const encodeListing = (files: Listing) => encodeCbor(files)
-export const decodeListing = (bytes: Uint8Array) => decodeCbor(bytes, listing)
+export const decodeListing = (bytes: Uint8Array) => decodeCbor(bytes, listing, MAX_LISTING_BYTES / 8)

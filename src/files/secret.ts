@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto'
 import sodium from 'sodium-native'
 import { sha256 } from '../log/crypto.ts'
-import type { Hash, PublicKey } from '../log/ids.ts'
+import { asBuffer, type Hash, type PublicKey } from '../log/ids.ts'
+import type { Purpose } from '../room/file-records.ts'
 
 const NONCE_BYTES = 24
 const TOKEN_BYTES = 16
-export const SEALED_EXTRA_BYTES = NONCE_BYTES + 16
+const SEALED_EXTRA_BYTES = NONCE_BYTES + 16
 
 const KDF_CONTEXT = Buffer.from('meshlog1')
 
@@ -15,9 +16,6 @@ function keyedHash(key: Buffer, message: Uint8Array, length: number): Buffer {
   return digest
 }
 
-const asBuffer = ({ buffer, byteOffset, byteLength }: Uint8Array) =>
-  Buffer.from(buffer, byteOffset, byteLength)
-
 /** A key of a private folder. All of it is libsodium's: crypto_kdf, BLAKE2b, secretbox and sealed boxes. */
 export class Secret {
   readonly id: Hash
@@ -25,20 +23,24 @@ export class Secret {
   private readonly nonceKey: Buffer
   private readonly tokenKey: Buffer
 
-  constructor(readonly bytes: Buffer = randomBytes(32)) {
+  /** Its id covers its purpose, so nobody can pass it off as a key of another folder. */
+  constructor(
+    readonly purpose: Purpose,
+    readonly bytes: Buffer = randomBytes(32),
+  ) {
     const subkey = (number: number) => {
       const key = Buffer.alloc(32)
       sodium.crypto_kdf_derive_from_key(key, number, KDF_CONTEXT, bytes)
       return key
     }
-    this.id = sha256(subkey(0))
+    this.id = sha256(Buffer.concat([subkey(0), Buffer.from(`${purpose.needs}:${purpose.folder}`)]))
     this.boxKey = subkey(1)
     this.nonceKey = subkey(2)
     this.tokenKey = subkey(3)
   }
 
   /** Opens a box that was sealed to the signing key with this seed. */
-  static from(box: string, seed: Uint8Array): Secret | undefined {
+  static from(box: string, seed: Uint8Array, purpose: Purpose): Secret | undefined {
     const [signPublic, signSecret] = [Buffer.alloc(32), Buffer.alloc(64)]
     const [boxPublic, boxSecret, bytes] = [Buffer.alloc(32), Buffer.alloc(32), Buffer.alloc(32)]
     sodium.crypto_sign_seed_keypair(signPublic, signSecret, Buffer.from(seed))
@@ -48,7 +50,7 @@ export class Secret {
     const isOpen =
       sealed.length === 32 + sodium.crypto_box_SEALBYTES &&
       sodium.crypto_box_seal_open(bytes, sealed, boxPublic, boxSecret)
-    return isOpen ? new Secret(bytes) : undefined
+    return isOpen ? new Secret(purpose, bytes) : undefined
   }
 
   /** Gives nothing for bytes that are no key, which anyone can enrol as an agent's. */

@@ -63,16 +63,24 @@ export type Subject = z.infer<typeof subject>
 /** The grants on one path. */
 export interface Access extends Place {
   readonly grants: readonly { readonly subject: Subject; readonly grade: Grade }[]
-  /** Set for good once the folder is private: the entry that made it so, and the hash of the key to its names. */
+  /** Set for good once the folder is private: the entry that made it so, and the hash of the key to its tokens. */
   readonly private?: { readonly id: EntryId; readonly nameKey: Hash }
 }
 
-/** A key of a private folder, known by its hash, and the signing keys that it has been sealed to. */
-export interface FolderSecret {
-  readonly id: Hash
+/** What a key is for: one private folder, and either its names or its content. */
+export interface Purpose {
   readonly folder: string
+  readonly needs: 'see' | 'read'
+}
+
+/** A key of a private folder, known by its hash, and the signing keys that it has been sealed to. */
+export interface FolderSecret extends Purpose {
+  readonly id: Hash
   readonly sentTo: readonly EntryId[]
 }
+
+/** With its purpose, so that naming someone else's key for another takes nothing from them. */
+export const secretKey = ({ id, needs, folder }: Omit<FolderSecret, 'sentTo'>) => `${id}:${needs}:${folder}`
 
 export const files: Table<SharedFile> = { name: 'file', live: true }
 export const locks: Table<Lock> = { name: 'lock', live: true }
@@ -81,7 +89,7 @@ export const folderSecrets: Table<FolderSecret> = { name: 'secret', live: true }
 
 /** Every write and deletion of a path, applied or void. */
 export const fileHistories = new Lists<EntryId>('versions')
-/** By `<secret>:<signing key>`. There may be several, since only its recipient can tell whether a box is good. */
+/** By `<signing key>:<secretKey>`. There may be several, since only its recipient can tell whether a box is good. */
 export const boxes = new Lists<string>('box')
 
 export const ROOT = ''

@@ -11,6 +11,7 @@ import {
   locks,
   place,
   ROOT,
+  secretKey,
   subject,
   upwardFrom,
   type Access,
@@ -18,10 +19,10 @@ import {
   type Place,
   type Subject,
 } from './file-records.ts'
-import { signingKeys, type Member } from './records.ts'
+import { members, signingKeys, type Member } from './records.ts'
 import { checkAudience, EVERYONE, holdsRole, ownersOnly } from './roles.ts'
 import { refuse, rule, type Act, type Refusal } from './rule.ts'
-import type { State } from './state.ts'
+import { need, type State } from './state.ts'
 
 /** A new room lets everyone write everywhere. */
 const OPEN_ROOT: Access = {
@@ -40,7 +41,12 @@ const isSame = (a: Subject, b: Subject) =>
   'role' in a ? 'role' in b && a.role === b.role : 'member' in b && a.member === b.member
 
 /** The most specific path wins. On one path a name or role goes before everyone, and then the higher grade. */
-export function gradeOf(state: State, member: Member, path: string, atMs: number): Grade {
+function grantedTo(
+  state: State,
+  member: Member,
+  path: string,
+  atMs: number,
+): { grade: Grade; isOwn: boolean } {
   const covers = (subject: Subject) =>
     'role' in subject ? holdsRole(member, subject.role, atMs) : subject.member === member.id
   for (const above of member.removed ? [] : upwardFrom(path)) {
@@ -49,9 +55,17 @@ export function gradeOf(state: State, member: Member, path: string, atMs: number
     const grade = GRADES.findLast((grade) =>
       (own.length > 0 ? own : grants).some((grant) => grant.grade === grade),
     )
-    if (grade) return grade
+    if (grade) return { grade, isOwn: own.length > 0 }
   }
-  return 'none'
+  return { grade: 'none', isOwn: false }
+}
+
+/** As one of everyone, an agent has no more than whoever added it. Otherwise adding one would undo any restriction. */
+export function gradeOf(state: State, member: Member, path: string, atMs: number): Grade {
+  const { grade, isOwn } = grantedTo(state, member, path, atMs)
+  if (isOwn || !member.sponsor) return grade
+  const most = gradeOf(state, need(state, members, member.sponsor.id), path, atMs)
+  return isAtLeast(most, grade) ? grade : most
 }
 
 /** The private folder that a path is inside of. A folder is not inside itself: its own name is public. */
@@ -121,7 +135,7 @@ export const grant = rule(
     if (isAtLeast(grade, 'read') || access.private)
       return state.set(accesses, path, { ...access, grants: [...others, { subject, grade }] })
 
-    if (!nameKey || state.get(folderSecrets, nameKey))
+    if (!nameKey)
       return refuse(
         'folder_changed',
         'the folder was not private after all, and this grant brings no key for it',
@@ -133,7 +147,8 @@ export const grant = rule(
       { subject, grade },
       { subject: maker, grade: 'write' as const },
     ]
-    state.set(folderSecrets, nameKey, { id: nameKey, folder: path, sentTo: [] })
+    const secret = { id: nameKey, needs: 'see', folder: path } as const
+    state.set(folderSecrets, secretKey(secret), { ...secret, sentTo: [] })
     return state.set(accesses, path, { ...access, grants, private: { id, nameKey } })
   },
 )
@@ -155,26 +170,28 @@ export const shareSecrets = rule(
   {
     path: place.path,
     boxes: listOf(
-      z.strictObject({ secret: hash, to: entryId, box: z.string().check(z.maxLength(128)) }),
+      z.strictObject({
+        secret: hash,
+        needs: z.enum(['see', 'read']),
+        to: entryId,
+        box: z.string().check(z.maxLength(128)),
+      }),
       MAX_LIST_LENGTH,
     ),
   },
-  ({ path, boxes: sent }, { state, author, timeMs }) => {
-    const nameKey = state.get(accesses, path)?.private?.nameKey
-    const grade = gradeOf(state, author, path, timeMs)
-    const isForeign = sent.some(
-      ({ secret, to }) =>
-        (state.get(folderSecrets, secret)?.folder ?? path) !== path || !state.get(signingKeys, to),
-    )
-    if (!nameKey || isForeign) return refuse('folder_changed', 'those are not keys of a private folder')
-    if (!sent.every(({ secret }) => isAtLeast(grade, secret === nameKey ? 'see' : 'read'))) {
+  ({ path: folder, boxes: sent }, { state, author, timeMs }) => {
+    const mayHold = (member: Member | undefined, needs: Grade) =>
+      member && isAtLeast(gradeOf(state, member, folder, timeMs), needs)
+    if (!state.get(accesses, folder)?.private) return refuse('folder_changed', 'that is not a private folder')
+    if (!sent.every(({ needs }) => mayHold(author, needs)))
       return refuse('not_authorized', `${author.name} may not hold those keys`)
-    }
-    for (const { secret, to, box } of sent) {
-      const sentTo = state.get(folderSecrets, secret)?.sentTo ?? []
-      if (!sentTo.includes(to))
-        state.set(folderSecrets, secret, { id: secret, folder: path, sentTo: [...sentTo, to] })
-      boxes.append(state, `${secret}:${to}`, box)
+    for (const { secret: id, needs, to, box } of sent) {
+      // A box sent ahead of a grant would pass for the real one, which would then never be sent.
+      if (!mayHold(state.get(members, state.get(signingKeys, to)?.member ?? ''), needs)) continue
+      const key = secretKey({ id, needs, folder })
+      const sentTo = state.get(folderSecrets, key)?.sentTo ?? []
+      if (!sentTo.includes(to)) state.set(folderSecrets, key, { id, needs, folder, sentTo: [...sentTo, to] })
+      boxes.append(state, `${to}:${key}`, box)
     }
     return undefined
   },

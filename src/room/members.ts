@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { MAX_HOSTED, MAX_PEERS } from '../limits.ts'
+import { MAX_AGENT_DEPTH, MAX_HOSTED, MAX_PEERS } from '../limits.ts'
 import { entryId, hash, publicKey, type PublicKey } from '../log/ids.ts'
 import { dropLocksOf } from './locks.ts'
 import { name, names, takeName } from './names.ts'
@@ -80,7 +80,11 @@ export const admit = rule(
 export const addAgent = rule({ name, ...keys }, (body, act) => {
   if (hostedBy(act.state, act.author.peer).length >= MAX_HOSTED)
     return refuse('room_full', `a peer hosts at most ${MAX_HOSTED} participants`)
-  return void enrol(act, body.name, act.author.peer)
+  const depth = (act.author.sponsor?.depth ?? 0) + 1
+  if (depth > MAX_AGENT_DEPTH)
+    return refuse('room_full', `agents may add agents at most ${MAX_AGENT_DEPTH} deep`)
+  enrol(act, body.name, act.author.peer)
+  return update(act.state, members, act.id, { sponsor: { id: act.author.id, depth } })
 })
 
 /** Signed by the key that it reveals. Admission has checked that the author had committed to that key. */

@@ -35,6 +35,8 @@ export interface Member {
   /** The entry that introduced its current key. */
   readonly signer: EntryId
   readonly roles: readonly { readonly name: string; readonly untilMs?: number }[]
+  /** For an agent, who added it, and how many agents that makes in a line. */
+  readonly sponsor?: { readonly id: EntryId; readonly depth: number }
   readonly removed: boolean
   readonly signal?: {
     readonly condition: Condition

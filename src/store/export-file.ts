@@ -81,11 +81,7 @@ function pieceOn(line: string): Piece {
 }
 
 /** Reads an export, and hands each piece on. A `Damage` thrown there is reported with its line. */
-export async function readExport(
-  path: string,
-  take: (piece: Piece) => Promise<void> | void,
-  atEnd?: () => void,
-): Promise<void> {
+export async function readExport(path: string, take: (piece: Piece) => Promise<void> | void): Promise<void> {
   let number = 0
   let pieces = -1
   let isEnded = false
@@ -113,7 +109,6 @@ export async function readExport(
       }
     }
     if (!isEnded || pieces < 2) throw new Damage('the export is cut short')
-    atEnd?.()
   } catch (error) {
     if (!(error instanceof Damage)) throw blamingPath(path, error)
     throw new MeshError(
@@ -126,10 +121,8 @@ export async function readExport(
 
 export async function auditExport(path: string): Promise<Auditor> {
   const auditor = new Auditor()
-  await readExport(
-    path,
-    (piece) => ('entry' in piece ? auditor.takeEntry(piece.entry) : auditor.takeSeal(piece.certificate)),
-    () => auditor.checkProven(),
+  await readExport(path, (piece) =>
+    'entry' in piece ? auditor.takeEntry(piece.entry) : auditor.takeSeal(piece.certificate),
   )
   return auditor
 }

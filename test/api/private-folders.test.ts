@@ -2,6 +2,8 @@ import { join } from 'node:path'
 import { Level } from 'level'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import type { MeshError } from '../../src/index.ts'
+import { present } from '../../src/invariant.ts'
+import type { Hash } from '../../src/log/ids.ts'
 import { Channel } from '../../src/net/channel.ts'
 import { files } from '../../src/room/file-records.ts'
 import { eventually, inStep, pause, refusal, resume } from '../peer/stage.ts'
@@ -130,4 +132,51 @@ test('an empty private folder is a folder', async () => {
   expect(await refusal(ann.call('fs.live', { path: 'hr' }))).toBe('in_the_way')
   expect(await refusal(ann.call('fs.rm', { path: 'hr', recursive: true }))).toBe('unknown_path')
   expect(await ann.put('pay', 'text', { to: 'hr' })).toMatchObject({ sent: ['hr/pay'] })
+})
+
+const versionsOf = ({ room }: Sharer) =>
+  room.engine
+    .view()
+    .live(files)
+    .flatMap(({ heads }) => heads)
+
+test('a private version that is named under a public path is not decrypted there', async () => {
+  const [ann, bob] = await twoSharers()
+  await ann.grant('everyone', 'hr', 'none')
+  await ann.put('hr/pay', 'quagga')
+  await allCopied(ann, bob)
+  const { content, secret } = present(versionsOf(bob)[0], 'the private version')
+  bob.forge('file.write', { path: 'bait', name: 'bait', replaces: [], content, secret, executable: false })
+  await allCopied(ann, bob)
+  expect([await refusal(ann.cat('bait')), await refusal(ann.call('fs.live', { path: 'bait' }))]).toEqual([
+    'damaged',
+    'damaged',
+  ])
+})
+
+test("a key that is passed off as another folder's is not sent to that folder's readers", async () => {
+  const [ann, bob] = await twoSharers()
+  for (const folder of ['hr', 'lunch']) await ann.grant('everyone', folder, 'none')
+  await ann.put('hr/pay', 'quagga')
+  await ann.grant('bob', 'lunch', 'read')
+  await allCopied(ann, bob)
+  const secret = present(versionsOf(bob)[0]?.secret, 'the key of hr')
+  bob.forge('file.keys', { path: 'lunch', boxes: [{ secret, needs: 'read', to: ann.room.id, box: '' }] })
+  await allCopied(ann, bob)
+  await ann.put('lunch/menu', 'soup')
+  await eventually(async () => expect(await bob.cat('lunch/menu')).toBe('soup'))
+  expect(bob.share.vault.secret(secret)).toBeUndefined()
+})
+
+test('a revoked reader has no key to the names of later files', async () => {
+  const [ann, bob] = await twoSharers()
+  await ann.grant('everyone', 'hr', 'none')
+  await ann.grant('bob', 'hr', 'read')
+  await ann.put('hr/before', 'text')
+  await eventually(async () => expect(await bob.names()).toEqual(['hr/before']))
+  await ann.call('fs.revoke', { subject: 'bob', path: 'hr' })
+  await ann.put('hr/after', 'other text')
+  await allCopied(ann, bob)
+  const readable = versionsOf(bob).filter(({ name }) => bob.share.vault.secret(name.split(':')[0] as Hash))
+  expect([versionsOf(bob).length, readable.map(({ content }) => content.size)]).toEqual([2, [4]])
 })

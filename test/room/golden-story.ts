@@ -47,7 +47,10 @@ export function goldenStory(): Story {
   ann.does('file.unlock', { ...at('docs'), lock })
   const folder = ann.does('file.grant', grant('everyone', 'hr', 'none'))
   ann.does('file.grant', grant(cy, 'hr', 'write'))
-  ann.does('file.keys', { path: 'hr', boxes: [{ secret: nameKeyOf('hr'), to: cy.signer, box: 'sealed' }] })
+  ann.does('file.keys', {
+    path: 'hr',
+    boxes: [{ secret: nameKeyOf('hr'), needs: 'see', to: cy.signer, box: 'sealed' }],
+  })
   cy.does('file.lock', { ...lease('hr/token'), folder })
   cy.does('file.write', { ...version('hr/token'), folder })
   ann.does('file.revoke', { ...at('hr'), subject: subjectOf(cy) })

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { DAY_MS } from '../../src/limits.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 import type { Hash } from '../../src/log/ids.ts'
+import { folderSecrets } from '../../src/room/file-records.ts'
 import { gradeOf } from '../../src/room/grants.ts'
 import { at, grant, lease, nameKeyOf, subjectOf, version } from './places.ts'
 import { threePeople, type Person, type Story } from './story.ts'
@@ -62,7 +63,40 @@ test('only those who may hold a key pass it on', () => {
   ann.does('file.grant', grant('everyone', 'hr', 'none'))
   ann.does('file.grant', grant(bob, 'hr', 'see'))
   const passes = (person: Person, secret: Hash) =>
-    person.tries('file.keys', { path: 'hr', boxes: [{ secret, to: cy.signer, box: '' }] })
+    person.tries('file.keys', {
+      path: 'hr',
+      boxes: [{ secret, needs: secret === nameKeyOf('hr') ? 'see' : 'read', to: cy.signer, box: '' }],
+    })
   expect([bob, cy].map((person) => passes(person, nameKeyOf('hr')))).toEqual(['applied', 'not_authorized'])
   expect([ann, bob].map((person) => passes(person, sha256('content')))).toEqual(['applied', 'not_authorized'])
+})
+
+test('an agent has no more through everyone than whoever added it', () => {
+  const { room, ann, bob } = threePeople()
+  ann.does('file.grant', grant('everyone', 'hr', 'see'))
+  ann.does('file.grant', grant(bob, 'hr', 'none'))
+  ann.does('file.grant', grant(bob, 'docs', 'read'))
+  const bot = bob.addAgent('bot')
+  const deeper = bot.addAgent('deeper')
+  expect(['hr/a', 'docs/a', 'a'].flatMap((path) => gradesAt(room, path, deeper))).toEqual([
+    'none',
+    'read',
+    'write',
+  ])
+  ann.does('file.grant', grant(bot, 'docs', 'write'))
+  expect(gradesAt(room, 'docs/a', bot)).toEqual(['write'])
+})
+
+test('a box sent ahead of a grant does not count as sent', () => {
+  const { room, ann, bob, cy } = threePeople()
+  ann.does('file.grant', grant('everyone', 'hr', 'none'))
+  ann.does('file.grant', grant(bob, 'hr', 'see'))
+  const boxes = [bob, cy].map(({ signer }) => ({
+    secret: nameKeyOf('hr'),
+    needs: 'see' as const,
+    to: signer,
+    box: '',
+  }))
+  bob.does('file.keys', { path: 'hr', boxes })
+  expect(room.state.live(folderSecrets).map(({ sentTo }) => sentTo)).toEqual([[bob.signer]])
 })

@@ -99,7 +99,10 @@ function bodies(room: Story, people: Person[], ids: EntryId[], pick: Pick): { [K
       ...at(path),
       subject: state.get(accesses, path)?.grants[0]?.subject ?? subjectOf(subject()),
     }),
-    'file.keys': () => ({ path, boxes: [{ secret: nameKeyOf(pick(PATHS)), to: member(), box: text }] }),
+    'file.keys': () => ({
+      path,
+      boxes: [{ secret: nameKeyOf(pick(PATHS)), needs: 'see', to: member(), box: text }],
+    }),
     request: () => ({ text, mentions: audience() }),
     inform: () => ({ task, text, mentions: audience() }),
     announce: () => ({

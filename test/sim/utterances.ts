@@ -5,6 +5,7 @@ import * as records from '../../src/room/records.ts'
 import { OWNER, presentMembers } from '../../src/room/roles.ts'
 import type { State, Table } from '../../src/room/state.ts'
 import { presentPeers } from '../../src/room/voters.ts'
+import { fileUtterances } from './file-utterances.ts'
 import type { Peer } from './peer.ts'
 import type { Random } from './random.ts'
 
@@ -51,6 +52,7 @@ const OPEN = ['ANNOUNCED', 'CLAIMED', 'DELIVERED'] as const
 
 /** Something plausible to say of each kind. A new performative does not compile until it is here. */
 export const utterances: { [K in Kind]: (speaker: Speaker) => Body<K> | undefined } = {
+  ...fileUtterances,
   request: (speaker) => ({ text: 'hello', mentions: anyAudience(speaker) }),
   inform: about(OPEN, () => ({ text: 'under way' })),
   announce: (speaker) => {

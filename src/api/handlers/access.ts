@@ -46,7 +46,7 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
       const place = tree.locate(name, 'write')
       const receipt = await write(call, input, () => ({
         kind: 'file.lock',
-        body: { ...place, leaseMs: input.lease ?? DEFAULT_LEASE_MS },
+        body: { ...tree.named(place, name), leaseMs: input.lease ?? DEFAULT_LEASE_MS },
       }))
       const lock = call.view.get(locks, place.path)
       if (lock?.holder === call.me.id) return { ...receipt, lock: lockView(tree, name, lock) }
@@ -80,7 +80,7 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
         const place =
           folder && !isAtLeast(tree.gradeAt(folder.path), 'see')
             ? { path: folder.path, name: folder.name }
-            : tree.locate(name, 'none')
+            : tree.named(tree.locate(name, 'none'), name)
         return { kind: 'file.request', body: { ...place, grade: input.grade ?? 'write', text: input.body } }
       }),
 
@@ -90,7 +90,9 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
       const receipt = await write(call, input, () => {
         const place = publicPlace(call, name)
         const needsKey = !isAtLeast(grade, 'read') && !accessAt(call.view, place.path)?.private
-        const nameKey = needsKey ? call.tree.share.vault.create().id : undefined
+        const nameKey = needsKey
+          ? call.tree.share.vault.create({ folder: place.path, needs: 'see' }).id
+          : undefined
         return {
           kind: 'file.grant',
           body: { ...place, subject: subjectNamed(call, input.subject), grade, nameKey },

@@ -55,7 +55,6 @@ async function verifyRoom({ engine: { replica } }: OpenRoom, signal?: AbortSigna
       for (const entry of block.entries) auditor.takeEntry(entry)
       auditor.takeSeal(block)
     }
-    auditor.checkProven()
     if (!auditor.matches(ledger)) throw new Damage('the snapshot is not what the log folds to')
     for (const { bytes } of tail.order().slice()) {
       await breathe()

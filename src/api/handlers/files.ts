@@ -90,8 +90,15 @@ export const fileHandlers: Handlers<`fs.${'cat' | 'ls' | 'status' | 'diff' | 'lo
     ),
   }),
 
-  async 'fs.status'(_, call) {
-    const { tree, room } = call
+  async 'fs.status'({ wait, timeout }, call) {
+    const { tree, room, signal } = call
+    const { copier } = tree.share
+    if (wait && !(await room.until(() => copier.backlog === 0, { timeoutMs: timeout, signal })))
+      throw new MeshError(
+        'timeout',
+        `the content of ${copier.backlog} entries has not arrived`,
+        'See who has it with: mesh fs status',
+      )
     const views = await viewsOf(tree, tree.list({ path: ROOT }))
     const inState = (state: FileView['state']) => views.filter((view) => view.state === state)
     const held = call.view.live(locks).flatMap((lock) => {

@@ -9,11 +9,11 @@ import type { Tree } from './tree.ts'
 
 async function savedState(
   { share }: Tree,
-  { document, author, secret }: Version,
+  { document, author, secret, path }: Version,
 ): Promise<Uint8Array | undefined> {
   const state =
     document && document.size <= MAX_DOCUMENT_BYTES
-      ? await share.bytes({ content: document, author, secret })
+      ? await share.bytes({ content: document, author, secret, path })
       : undefined
   return state && documentFrom(state) && state
 }

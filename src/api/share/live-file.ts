@@ -122,7 +122,7 @@ export class LiveFile {
       const replaces = heads.map(({ id }) => id).slice(0, MAX_LIST_LENGTH)
       const executable = heads.some((head) => head.executable)
       const written = share.room.engine.write(author, 'file.write', {
-        ...place,
+        ...tree.named(place, this.name),
         replaces,
         content,
         document,

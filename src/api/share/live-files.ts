@@ -95,7 +95,7 @@ export class LiveFiles {
       !file.mayRead(said.member)
     )
       return
-    const data = said.secret ? this.share.vault.secret(said.secret)?.decrypt(said.data) : said.data
+    const data = said.secret ? this.share.contentKeyAt(said.path, said.secret)?.decrypt(said.data) : said.data
     // Its key is on its way through the log.
     if (!data && said.type === 'update') setTimeout(() => this.ask(file, from, 'want'), RETRY_MS).unref()
     try {

@@ -65,9 +65,9 @@ async function mergeDocuments(
   mayFetch: boolean,
 ): Promise<string | undefined> {
   const states: Uint8Array[] = []
-  for (const { document, author, secret } of heads) {
+  for (const { document, author, secret, path } of heads) {
     if (!document || document.size > MAX_DOCUMENT_BYTES) return undefined
-    states.push(await share.bytes({ content: document, author, secret }, mayFetch))
+    states.push(await share.bytes({ content: document, author, secret, path }, mayFetch))
   }
   const { documentFrom, textIn } = await import('../../files/document.ts')
   const document = documentFrom(...states)

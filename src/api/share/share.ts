@@ -7,7 +7,8 @@ import type { Secret } from '../../files/secret.ts'
 import type { Entry } from '../../log/entry.ts'
 import type { EntryId, Hash } from '../../log/ids.ts'
 import type { Lane, Neighbour } from '../../net/lane.ts'
-import type { Content } from '../../room/file-records.ts'
+import { ROOT, type Content } from '../../room/file-records.ts'
+import { privateFolderOver } from '../../room/grants.ts'
 import { members, signingKeys } from '../../room/records.ts'
 import type { Home } from '../../store/home.ts'
 import type { OpenRoom } from '../open-room.ts'
@@ -15,11 +16,12 @@ import { nameIn } from '../views/entries.ts'
 import type { LiveFiles } from './live-files.ts'
 import { Vault } from './vault.ts'
 
-/** Content with who wrote it and, in a private folder, the key that it is encrypted with. */
+/** Content with who wrote it and, in a private folder, its path and the key that it is encrypted with. */
 export interface Authored {
   readonly content: Content
   readonly author: EntryId
   readonly secret?: Hash
+  readonly path?: string
 }
 
 /** What a room has beside its log: content, the keys of private folders, and live documents. */
@@ -48,7 +50,7 @@ export class Share {
     const onCopied = () => {
       this.changes++
       this.live?.refresh()
-      room.synced().catch(onFault)
+      room.synced().then(() => room.onChange(), onFault)
     }
     this.copier = new Copier({ store, journal: engine.journal, peerOf, onCopied, onFault }, resident)
     this.vault = new Vault(room, home.keyring)
@@ -76,9 +78,24 @@ export class Share {
     throw new MeshError('key_pending', 'a key of that private folder has not arrived', hint)
   }
 
+  /** That key, if it has arrived and is for the content of the private folder over this path. */
+  contentKeyAt(path: string, id: Hash): Secret | undefined {
+    const folder = privateFolderOver(this.room.engine.view(), path)
+    return folder && this.vault.secretFor(id, { folder: folder.path, needs: 'read' })
+  }
+
   /** The content, piece by piece. What has not arrived is first asked of the peers in reach, if `mayFetch`. */
-  async open({ content, author, secret }: Authored, mayFetch = true): Promise<Iterable<Uint8Array>> {
+  async open(
+    { content, author, secret, path = ROOT }: Authored,
+    mayFetch = true,
+  ): Promise<Iterable<Uint8Array>> {
     const key = this.secret(secret)
+    if (secret && key !== this.contentKeyAt(path, secret))
+      throw new MeshError(
+        'damaged',
+        'it names a key that is not of its folder',
+        'Its author did not write it with meshlog. Replace it with: mesh fs put --force',
+      )
     const view = this.room.engine.view()
     const [name, peer] = [nameIn(view, author), view.get(members, author)?.peer]
     if (this.isHere(content) || (mayFetch && (await this.copier.ensure(content, peer))))

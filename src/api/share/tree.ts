@@ -1,7 +1,8 @@
 import { MeshError } from '../../errors.ts'
 import { below, caseless, faultIn, shown } from '../../files/path.ts'
 import type { Secret } from '../../files/secret.ts'
-import { compareText, type EntryId } from '../../log/ids.ts'
+import { fits } from '../../log/cbor.ts'
+import { compareText, hash, type EntryId } from '../../log/ids.ts'
 import {
   accesses,
   files,
@@ -77,7 +78,18 @@ export class Tree {
   /** The key to encrypt with there, if the folder is private. */
   secretForWriting(place: Place): Secret | undefined {
     const folder = place.folder && this.privateFolderOver(place)
-    return folder && this.share.vault.forWriting(this.me, folder)
+    return folder && this.share.vault.forWriting(this.me, folder, 'read')
+  }
+
+  /** The place as an entry names it. In a private folder, that takes a key which only those who may see there now have. */
+  named(place: Place, name: string): Place {
+    const folder = place.folder && this.privateFolderOver(place)
+    if (!folder) return place
+    const secret = this.share.vault.forWriting(this.me, folder, 'see')
+    const rest = below(name, folder.path)
+    const padded = Buffer.alloc(Math.ceil(Buffer.byteLength(rest) / NAME_BLOCK_BYTES) * NAME_BLOCK_BYTES)
+    padded.write(rest)
+    return { ...place, name: `${secret.id}:${Buffer.from(secret.encrypt(padded)).toString('base64')}` }
   }
 
   /** Nothing for a name that is hidden from this participant, or that its writer made up to pass for another. */
@@ -129,15 +141,8 @@ export class Tree {
     const folder = this.privateFolderOver({ path })
     const secret = this.share.secret(folder?.private?.nameKey)
     if (!folder || !secret) return { path, name }
-    const rest = below(name, folder.path)
-    const padded = Buffer.alloc(Math.ceil(Buffer.byteLength(rest) / NAME_BLOCK_BYTES) * NAME_BLOCK_BYTES)
-    padded.write(rest)
-    const encrypted = Buffer.from(secret.encrypt(padded)).toString('base64')
-    return {
-      path: joined(folder.path, secret.tokensFor(caseless(rest))),
-      name: encrypted,
-      folder: folder.private?.id,
-    }
+    const tokens = secret.tokensFor(caseless(below(name, folder.path)))
+    return { path: joined(folder.path, tokens), name: '', folder: folder.private?.id }
   }
 
   private decrypted(place: Place): string | undefined {
@@ -148,7 +153,12 @@ export class Tree {
       caseless(folder.name) !== folder.path
     )
       return undefined
-    const rest = this.share.vault.secret(folder.private.nameKey)?.decrypt(Buffer.from(place.name, 'base64'))
+    const [id = '', encrypted = ''] = place.name.split(':')
+    const secret =
+      fits(hash, id) && this.share.vault.secret(folder.private.nameKey)
+        ? this.share.vault.secretFor(id, { folder: folder.path, needs: 'see' })
+        : undefined
+    const rest = secret?.decrypt(Buffer.from(encrypted, 'base64'))
     return rest && joined(folder.name, rest.toString().replace(/\0+$/, ''))
   }
 }

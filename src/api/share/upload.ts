@@ -78,6 +78,8 @@ export class Upload {
     if (!isForced && (await copies.isClean(local, path, copy, found?.heads))) {
       if (heads.length > 1) this.concurrent.push(place)
       if (found) return transfer.leave(name, !heads.every((id) => copy?.versions.includes(id)))
+      // A version whose name cannot be read yet is no deletion.
+      if (tree.view.get(files, path)) return transfer.leave(name, true)
       if (this.policy.onDeleted) return this.policy.onDeleted(local, place, name)
     }
     const [only, another] = found?.heads ?? []
@@ -116,7 +118,7 @@ export class Upload {
         )
       transfer.entry = submit(call, {}, () => ({
         kind: 'file.write',
-        body: { ...place, ...bytes, replaces },
+        body: { ...tree.named(place, name), ...bytes, replaces },
       }))
       copies.keep(local, path, bytes, [transfer.entry])
       report.sent.push(name)

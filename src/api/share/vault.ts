@@ -3,9 +3,17 @@ import { MAX_LIST_LENGTH } from '../../limits.ts'
 import { commitmentTo } from '../../log/crypto.ts'
 import type { Entry } from '../../log/entry.ts'
 import type { EntryId, Hash } from '../../log/ids.ts'
-import { accesses, boxes, folderSecrets, type Access, type Grade } from '../../room/file-records.ts'
+import {
+  accesses,
+  boxes,
+  folderSecrets,
+  secretKey,
+  type Access,
+  type Grade,
+  type Purpose,
+} from '../../room/file-records.ts'
 import { gradeOf, isAtLeast } from '../../room/grants.ts'
-import { members, signingKeys, type Member } from '../../room/records.ts'
+import { signingKeys, type Member } from '../../room/records.ts'
 import { presentMembers } from '../../room/roles.ts'
 import { need, type State } from '../../room/state.ts'
 import type { Keyring } from '../../store/keyring.ts'
@@ -14,8 +22,8 @@ import type { OpenRoom } from '../open-room.ts'
 /** After any of these, someone may have been sent keys who is no reader by the time of the next write. */
 const CHANGES_READERS = /^(file\.(grant|revoke)|role\.|member\.|agent\.add|key\.rotate)/
 
-/** The content key that this peer made for each private folder, and whom it was meant for. */
-type Writing = Record<string, { readonly secret: Hash; readonly readers: string }>
+/** The keys that this peer made for each private folder, and whom each was meant for. */
+type Writing = Record<string, { readonly secret: Hash; readonly holders: string }>
 
 /** The keys of private folders that this peer holds. It passes them on to those whose grant has settled. */
 export class Vault {
@@ -41,34 +49,41 @@ export class Vault {
     if (CHANGES_READERS.test(entry.kind)) this.room.remember('writing', undefined)
   }
 
+  /** Whoever decrypts with it owes the check that its purpose is the one at hand: see `secretFor`. */
   secret(id: Hash): Secret | undefined {
     if (!this.known.has(id)) {
-      const stored = this.room.recall<string>(`secret/${id}`)
-      const secret = stored === undefined ? this.unseal(id) : new Secret(Buffer.from(stored, 'base64'))
+      const stored = this.room.recall<Purpose & { bytes: string }>(`secret/${id}`)
+      const secret = stored ? new Secret(stored, Buffer.from(stored.bytes, 'base64')) : this.unseal(id)
       if (secret) this.known.set(id, secret)
     }
     return this.known.get(id)
   }
 
+  /** An entry may name any key. Using one of another folder would decrypt that folder's content into this place. */
+  secretFor(id: Hash, { folder, needs }: Purpose): Secret | undefined {
+    const secret = this.secret(id)
+    return secret?.purpose.folder === folder && secret.purpose.needs === needs ? secret : undefined
+  }
+
   /** It is synced with or before any entry that names it. */
-  create(): Secret {
-    const secret = new Secret()
-    this.room.remember(`secret/${secret.id}`, secret.bytes.toString('base64'))
+  create(purpose: Purpose): Secret {
+    const secret = new Secret(purpose)
+    this.room.remember(`secret/${secret.id}`, { ...purpose, bytes: secret.bytes.toString('base64') })
     return secret
   }
 
-  /** Only ever a key of this peer's own making, and a new one whenever the readers may differ from its recipients. */
-  forWriting(writer: Member, folder: Access): Secret {
+  /** Only ever a key of this peer's own making, and a new one whenever those entitled may differ from its recipients. */
+  forWriting(writer: Member, folder: Access, needs: Purpose['needs']): Secret {
     const { room } = this
-    const entitled = this.holdersOf(room.engine.view(), folder, 'read')
-    const readers = entitled.map(({ signer }) => signer).join()
+    const entitled = this.holdersOf(room.engine.view(), folder, needs)
+    const holders = entitled.map(({ signer }) => signer).join()
     const writing = room.recall<Writing>('writing')
-    const current = writing?.[`/${folder.path}`]
-    const usable = current?.readers === readers ? this.secret(current.secret) : undefined
+    const slot = `${needs}:${folder.path}`
+    const usable = writing?.[slot]?.holders === holders ? this.secret(writing[slot].secret) : undefined
     if (usable) return usable
-    const secret = this.create()
-    room.remember('writing', { ...writing, [`/${folder.path}`]: { secret: secret.id, readers } })
-    const others = this.settledAmong(entitled, folder, 'read').filter(({ id }) => id !== writer.id)
+    const secret = this.create({ folder: folder.path, needs })
+    room.remember('writing', { ...writing, [slot]: { secret: secret.id, holders } })
+    const others = this.settledAmong(entitled, folder, needs).filter(({ id }) => id !== writer.id)
     this.send(
       writer,
       folder,
@@ -93,11 +108,9 @@ export class Vault {
       const entitled = this.holdersOf(view, folder, needed)
       const sender = this.room.hosted(view).find(({ id }) => entitled.some((member) => member.id === id))
       const owed = this.settledAmong(entitled, folder, needed).flatMap((member) =>
-        sets.flatMap(({ id, sentTo }): [Secret, Member][] => {
+        sets.flatMap((known): [Secret, Member][] => {
           const secret =
-            (id === folder.private?.nameKey) === (needed === 'see') &&
-            !sentTo.includes(member.signer) &&
-            this.secret(id)
+            known.needs === needed && !known.sentTo.includes(member.signer) && this.secretFor(known.id, known)
           return secret ? [[secret, member]] : []
         }),
       )
@@ -123,7 +136,7 @@ export class Vault {
     const { engine } = this.room
     const sealed = owed.flatMap(([secret, { signer }]) => {
       const box = secret.sealTo(need(engine.view(), signingKeys, signer).key)
-      return box ? [{ secret: secret.id, to: signer, box }] : []
+      return box ? [{ secret: secret.id, needs: secret.purpose.needs, to: signer, box }] : []
     })
     const author = this.room.authorFor(sender)
     while (author && sealed.length > 0)
@@ -132,14 +145,14 @@ export class Vault {
 
   private unseal(id: Hash): Secret | undefined {
     const view = this.room.engine.view()
-    const hosted = new Set(this.room.hosted(view).map((member) => member.peer))
-    for (const to of view.get(folderSecrets, id)?.sentTo ?? []) {
-      const { key, member } = need(view, signingKeys, to)
-      const peer = view.get(members, member)?.peer
-      const seed = peer && hosted.has(peer) ? this.keyring.seed(commitmentTo(key)) : undefined
-      const opened = seed && boxes.from(view, `${id}:${to}`).map((box) => Secret.from(box, seed))
-      const secret = opened?.find((candidate) => candidate?.id === id)
-      if (secret) return secret
+    for (const known of view.live(folderSecrets, (key) => !key.startsWith(id))) {
+      for (const to of known.sentTo) {
+        const seed = this.keyring.seed(commitmentTo(need(view, signingKeys, to).key))
+        const opened =
+          seed && boxes.from(view, `${to}:${secretKey(known)}`).map((box) => Secret.from(box, seed, known))
+        const secret = opened?.find((candidate) => candidate?.id === id)
+        if (secret) return secret
+      }
     }
     return undefined
   }

@@ -108,8 +108,12 @@ export const fileSpecs = {
   },
   'fs.status': {
     help: 'Show conflicts, locks, content that has not arrived, and your void writes',
-    example: 'mesh fs status',
-    input: {},
+    example: 'mesh fs status --wait',
+    input: {
+      wait: { type: 'flag', help: 'return only once all content has arrived' },
+      timeout: { type: 'duration', help: 'stop waiting after this long' },
+    },
+    errors: ['timeout'],
     output: returns<{
       files: number
       conflicts: FileView[]

@@ -42,7 +42,9 @@ export function entryView(state: State, { entry, refusal, seal }: Logged): Entry
     task: task && state.get(tasks, task)?.ref,
     body: text,
     artifact,
-    hasFiles: (entry.kind === 'deliver' && 'evidence' in (entry.body as object)) || undefined,
+    hasFiles:
+      (entry.kind === 'deliver' && (entry.body as { evidence?: unknown }).evidence !== undefined) ||
+      undefined,
     path: entry.kind.startsWith('file.') ? publicPath(state, entry.body as Place) : undefined,
     replyTo,
     late: (entry.kind === 'deliver' && refusal !== undefined) || undefined,

@@ -3,6 +3,7 @@ import type { EntryId, PublicKey } from '../../../src/log/ids.ts'
 import { taskIn, utteranceOf } from '../../../src/room/performatives.ts'
 import { tasks } from '../../../src/room/records.ts'
 import type { State } from '../../../src/room/state.ts'
+import { FileModel } from './file-model.ts'
 import { check, short } from './violation.ts'
 
 interface Person {
@@ -27,12 +28,13 @@ interface Work {
   fenced?: { readonly claim: EntryId; readonly fence: number }
 }
 
-const OWNERS_ONLY = ['member.admit', 'role.grant', 'role.revoke', 'voters.set']
+const OWNERS_ONLY = ['member.admit', 'role.grant', 'role.revoke', 'voters.set', 'file.grant', 'file.revoke']
 
 /** A second, naive account of who holds what and who may act. It is told what the fold applied, and objects. */
 export class Model {
   private readonly people = new Map<EntryId, Person>()
   private readonly works = new Map<EntryId, Work>()
+  private readonly files = new FileModel()
   private readonly judged = new Set<EntryId>()
 
   applied(entry: Entry, timeMs: number): void {
@@ -43,6 +45,7 @@ export class Model {
     check(author, 'checked', () => `${kind} ${short(id)} counts, though its key is retired or removed`)
     check(author.isOwner || !OWNERS_ONLY.includes(kind), 'checked', () => `${kind} counts without an owner`)
 
+    this.files.applied(entry)
     if (kind === 'member.admit') this.enrol(id, body.peer, body.role === 'owner')
     if (kind === 'agent.add') this.enrol(id, author.peer, false)
     if (kind === 'key.rotate') author.signer = id
@@ -60,6 +63,7 @@ export class Model {
 
   /** After a seal's entries, with the state that the fold gave. */
   sealed(state: State, timeMs: number): void {
+    this.files.sealed(state)
     const hasOwner = [...this.people.values()].some(({ isOwner }) => isOwner)
     check(hasOwner, 'checked', () => 'the room has no owner left')
     for (const [id, work] of this.works) {
