@@ -4,7 +4,7 @@ import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
 import type { PublicKey, RoomId } from '../log/ids.ts'
 import type { Body, Kind } from '../room/performatives.ts'
-import { peers } from '../room/records.ts'
+
 import type { State } from '../room/state.ts'
 import { decodeBlock, encodeBlock, signVote, type Certificate } from '../seal/certificate.ts'
 import { votingMessages } from '../seal/paxos.ts'
@@ -13,6 +13,7 @@ import type { Handled, Link } from '../sync/link.ts'
 import { syncMessages } from '../sync/messages.ts'
 import { Replicator } from '../sync/replicator.ts'
 import { Chain } from './chain.ts'
+import { Door } from './door.ts'
 import { Journal, type Store } from './journal.ts'
 import type { ResidentRows } from './layout.ts'
 import { Reach, type Clock } from './reach.ts'
@@ -57,6 +58,7 @@ export class Engine {
   readonly chain: Chain
   readonly reach: Reach
   readonly voter: Voter
+  readonly door: Door
   private readonly replicator: Replicator
   private readonly wires = new Map<Link, Wire>()
   private wakeMs = Infinity
@@ -97,6 +99,7 @@ export class Engine {
       takeFork: (fork, from) => chain.takeFork(fork, from.peer),
     })
     const reach = (this.reach = new Reach(host.key.key, this.links, replica, host.clock))
+    this.door = new Door(host.key.key, replica, chain, () => reach.nowMs())
     this.voter = new Voter(
       {
         key: host.key,
@@ -181,15 +184,8 @@ export class Engine {
     if (this.journal.isDirty) this.wakeAt(-Infinity)
   }
 
-  /** A member by the settled state or by the provisional one: an eviction cuts a peer off once it is settled. */
-  admits(peer: PublicKey): boolean {
-    const isIn = (state: State) => state.get(peers, peer)?.evicted === false
-    const { ledger, provisional } = this.replica
-    return isIn(ledger.state) || this.chain.pin?.peer === peer || isIn(provisional.tip(this.reach.nowMs()))
-  }
-
   connect(peer: PublicKey, wire: Wire): Link | undefined {
-    if (this.isStopped || !this.admits(peer)) return undefined
+    if (this.isStopped || !this.door.admits(peer)) return undefined
     const link = this.replicator.open(peer, this.host.clock.steadyMs())
     this.wires.set(link, wire)
     this.wakeAt(-Infinity)
@@ -265,7 +261,7 @@ export class Engine {
     link.afterSync = []
     send(urgent)
     if (afterSync.length > 0) this.journal.afterSync(() => send(afterSync))
-    if (link.isClosing || (nowMs - link.heardMs < SILENCE_MS && this.admits(link.peer))) return
+    if (link.isClosing || (nowMs - link.heardMs < SILENCE_MS && this.door.admits(link.peer))) return
     // An evicted peer is no longer heard, but still gets the certificate that tells it so.
     link.isClosing = true
     this.journal.afterSync(() => {

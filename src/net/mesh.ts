@@ -2,7 +2,7 @@ import * as z from 'zod/mini'
 import type { Engine } from '../engine/engine.ts'
 import { MAX_PEERS, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
-import { compareText, entryId, listOf, publicKey, type PublicKey } from '../log/ids.ts'
+import { bytes, compareText, entryId, listOf, publicKey, type PublicKey } from '../log/ids.ts'
 import { peers } from '../room/records.ts'
 import { presentPeers } from '../room/voters.ts'
 import type { AddressBook } from './address-book.ts'
@@ -14,7 +14,11 @@ import type { Lane } from './lane.ts'
 export const SYNC_PROTOCOL = '/meshlog/sync/1'
 
 /** `instance` tells two runs of one key apart: a restart, or a copied home running beside its original. */
-export const hello = z.strictObject({ room: entryId, instance: z.string().check(z.maxLength(64)) })
+export const hello = z.strictObject({
+  room: entryId,
+  instance: z.string().check(z.maxLength(64)),
+  credential: z.optional(bytes),
+})
 const addresses = listOf(z.tuple([publicKey, addressList]), MAX_PEERS)
 
 /** The first byte of a frame says what it carries. */
@@ -112,7 +116,12 @@ export class Mesh {
   }
 
   private greet(channel: Channel): void {
-    channel.greet({ room: this.context.engine.replica.id, instance: this.context.instance })
+    const { engine, instance } = this.context
+    channel.greet({
+      room: engine.replica.id,
+      instance,
+      credential: channel.isOutbound ? engine.door.credential : undefined,
+    })
   }
 
   private attach(channel: Channel, instance: string): void {
@@ -123,7 +132,9 @@ export class Mesh {
       !this.isStopped && this.makeRoomFor(channel, instance) ? engine.connect(peer, wire) : undefined
     if (!link) return channel.close()
     this.channels.set(channel, { instance })
-    const others = [...this.channels.keys()].map((other) => other.peer).filter((other) => other !== peer)
+    const others = presentPeers(engine.replica.ledger.state)
+      .map(({ key }) => key)
+      .filter((other) => other !== peer && other !== self)
     channel.send(
       ADDRESSES,
       encodeCbor([
@@ -169,7 +180,7 @@ export class Mesh {
       const isOwn = peer === from.peer
       if (peer === self || list.length === 0) continue
       // An address can come before its peer's admission does, so it is kept, but only a member is ever dialled.
-      if (!isOwn && !engine.admits(peer) && ++this.strangers > MAX_PEERS) continue
+      if (!isOwn && !engine.door.admits(peer) && ++this.strangers > MAX_PEERS) continue
       if (book.learn(peer, isOwn ? 'own' : 'hearsay', list)) this.retry(peer)
       if (!isOwn) continue
       for (const channel of this.channels.keys())

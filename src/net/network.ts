@@ -32,7 +32,8 @@ export class Network {
       async [SYNC_PROTOCOL](channel: Channel) {
         const greeting = await channel.greeting(hello)
         const room = greeting && rooms.get(greeting.room)
-        if (greeting && room?.engine.admits(channel.peer)) room.mesh.accept(channel, greeting.instance)
+        room?.engine.door.examine(channel.peer, greeting?.credential)
+        if (greeting && room?.engine.door.admits(channel.peer)) room.mesh.accept(channel, greeting.instance)
         else channel.abort()
       },
       async [JOIN_PROTOCOL](channel: Channel) {
@@ -79,7 +80,7 @@ export class Network {
     const served = this.rooms.get(room)
     // The room's id is not told to anyone but a member.
     const isLinked =
-      served !== undefined && served.engine.admits(channel.peer) && (await served.mesh.open(channel))
+      served !== undefined && served.engine.door.admits(channel.peer) && (await served.mesh.open(channel))
     if (!isLinked) channel.abort()
     return { peer: channel.peer, isLinked }
   }

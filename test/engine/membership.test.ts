@@ -113,3 +113,35 @@ test('a peer that said it was moved does not vote until the voters are set with 
   room.settle()
   expect(cy.outcomeOf(later)).toBe('settled')
 })
+
+test('a voter that slept through a join settles with the joiner once the founder is gone', () => {
+  const { ann, bob, room } = simulateRoom('ann', 'bob')
+  bob.crash()
+  const cy = room.join('cy')
+  room.settle()
+  ann.crash()
+  bob.start()
+  const post = cy.post('two of three')
+  room.settle()
+  expect([bob.voters, bob.outcomeOf(post)]).toEqual([['ann', 'bob', 'cy'], 'settled'])
+})
+
+test("an admission lets in only the peer that it names, and not after that peer's eviction", () => {
+  const { ann, bob, room } = simulateRoom('ann', 'bob')
+  bob.crash()
+  const cy = room.join('cy', { vote: false })
+  room.settle()
+  const { credential } = cy.engine.door
+  ann.say('member.remove', { member: cy.member.id, peer: true })
+  room.settle(ann)
+  cy.crash()
+  bob.start()
+  const admits = ({ key: { key } }: Person, shown = credential) => {
+    bob.engine.door.examine(key, shown)
+    return bob.engine.door.admits(key)
+  }
+  const forged = credential?.map((byte, at) => (at === 0 ? byte ^ 1 : byte))
+  expect([admits(new Person('eve', room)), admits(cy, forged), admits(cy)]).toEqual([false, false, true])
+  room.settle()
+  expect(admits(cy)).toBe(false)
+})

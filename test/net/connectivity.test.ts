@@ -56,3 +56,14 @@ test('a pause outlasts a restart, and the others reconnect without help after it
   await resume(ann)
   await eventually(async () => expect(await ann.posts()).toEqual(['meanwhile']))
 })
+
+test('a joiner finds a voter that slept through its join, with the founder gone', async () => {
+  const [ann, bob] = await gather(new Peer('ann'), new Peer('bob'))
+  await bob.stop()
+  const cy = new Peer('cy')
+  await cy.call('init', { name: 'cy' })
+  await cy.join(ann)
+  await ann.stop()
+  await bob.status()
+  expect(await cy.call('post', { body: 'two of three', wait: true })).toMatchObject({ settled: true })
+})

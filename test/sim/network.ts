@@ -94,7 +94,14 @@ export class Network {
   dial(a: Peer, b: Peer): void {
     if (!a.running || !b.running || this.isConnected(a, b) || !this.topology(a, b)) return
     if (this.isBlocked(a, b) || this.isBlocked(b, a)) return
-    if (!a.engine.admits(b.key.key) || !b.engine.admits(a.key.key)) return
+    for (const [dialler, dialled] of [
+      [a, b],
+      [b, a],
+    ] as const) {
+      if (dialler.engine.door.admits(dialled.key.key) && !dialled.engine.door.admits(dialler.key.key))
+        dialled.engine.door.examine(dialler.key.key, dialler.engine.door.credential)
+    }
+    if (!a.engine.door.admits(b.key.key) || !b.engine.door.admits(a.key.key)) return
     const ends = [new End(a), new End(b)] as const
     this.attach(ends[0], ends[1])
     this.attach(ends[1], ends[0])

@@ -63,7 +63,7 @@ async function roomAt({ peer }: Call, founding: Entry, pin: Pin): Promise<OpenRo
   const room = await peer.addRoom(founding, pin)
   const { engine } = room
   const { number } = engine.replica.ledger.head
-  const isOutside = room.hosted(room.settled).length === 0 || !engine.admits(pin.peer)
+  const isOutside = room.hosted(room.settled).length === 0 || !engine.door.admits(pin.peer)
   const isPinned = engine.chain.pin?.peer === pin.peer
   return isOutside && !isPinned && number < pin.number ? peer.follow(room, number, pin) : room
 }
