@@ -43,7 +43,7 @@ export async function admitJoiner(
         author,
         'member.admit',
         { name, key, next, peer, vote: invite.vote, role: invite.role },
-        true,
+        'afterSync',
       )
     if (!written || !('entry' in written)) {
       return {

@@ -246,7 +246,7 @@ export class OpenRoom {
     if (!author) return
     if (!need(this.engine.view(), peers, self.key).ready) this.engine.write(author, 'peer.ready', {})
     if (!mustTellDoubt) return
-    const written = this.engine.write(author, 'peer.moved', {}, true)
+    const written = this.engine.write(author, 'peer.moved', {}, 'afterSync')
     if ('entry' in written) this.remember('doubt', (this.doubt = { entry: written.entry.id }))
     else this.doubtRefusedIn = roster
   }

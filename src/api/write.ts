@@ -82,7 +82,13 @@ export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: 
 
   const { kind, body, author, holdBack = input.key !== undefined } = intend()
   const { me } = call
-  const written = room.engine.write(author ?? authorOf(call), kind, body, holdBack)
+  const isAwaited = input.wait || specOf(call.operation).contends
+  const written = room.engine.write(
+    author ?? authorOf(call),
+    kind,
+    body,
+    holdBack ? 'afterSync' : isAwaited ? 'now' : 'batched',
+  )
   if ('refusal' in written) throw errorFor(call, written.refusal, { body })
   if ('invalid' in written) {
     throw written.invalid === 'too_large'

@@ -11,6 +11,7 @@ import { votingMessages } from '../seal/paxos.ts'
 import { digestOf, makeSeal, type Seal } from '../seal/seal.ts'
 import type { Handled, Link } from '../sync/link.ts'
 import { syncMessages } from '../sync/messages.ts'
+import { Pace } from '../sync/pace.ts'
 import { Replicator } from '../sync/replicator.ts'
 import { Chain } from './chain.ts'
 import { Door } from './door.ts'
@@ -51,6 +52,12 @@ export interface Wire {
   close(): void
 }
 
+/**
+ * When a new entry leaves: at once; with the next few, if nobody is waiting for it to settle; or only when it is
+ * synced, together with whatever the caller journals beside it.
+ */
+export type Sending = 'now' | 'batched' | 'afterSync'
+
 /** One peer's part in one room: the log, the fold, voting and replication, joined. */
 export class Engine {
   readonly journal: Journal
@@ -59,6 +66,7 @@ export class Engine {
   readonly reach: Reach
   readonly voter: Voter
   readonly door: Door
+  private readonly pace: Pace
   private readonly replicator: Replicator
   private readonly wires = new Map<Link, Wire>()
   private wakeMs = Infinity
@@ -76,6 +84,7 @@ export class Engine {
     const replica = (this.replica = new Replica(room, journal, resident, (entry) => host.onEntry?.(entry)))
     const chain = (this.chain = new Chain(replica, journal, resident))
     const { ledger } = replica
+    this.pace = new Pace(replica.tail)
     this.replicator = new Replicator({
       self: host.key.key,
       tail: replica.tail,
@@ -133,11 +142,12 @@ export class Engine {
     return this.replica.provisional.view(this.reach.nowMs())
   }
 
-  /** `holdBack` keeps the entry here until it is synced, together with whatever the caller journals beside it. */
-  write<K extends Kind>(author: Author, kind: K, body: Body<K>, holdBack = false): Written {
+  write<K extends Kind>(author: Author, kind: K, body: Body<K>, sending: Sending = 'now'): Written {
     const written = this.replica.write(author, kind, body, this.reach.nowMs())
-    if ('entry' in written)
-      this.replicator.push(written.entry.bytes, undefined, holdBack ? 'afterSync' : 'urgent')
+    if ('entry' in written) {
+      this.pace.wrote(written.entry.id, sending === 'batched')
+      this.replicator.push(written.entry.bytes, undefined, sending === 'afterSync' ? 'afterSync' : 'urgent')
+    }
     this.wakeAt(-Infinity)
     return written
   }
@@ -225,7 +235,13 @@ export class Engine {
     let wakeMs = this.journal.isSyncing ? Infinity : this.voter.step(nowMs)
     this.tellStanding()
     wakeMs = Math.min(wakeMs, this.replicator.step(nowMs))
-    for (const [link, wire] of this.wires) this.flush(link, wire, nowMs)
+    const holdUntilMs = this.pace.holdUntil(nowMs)
+    for (const [link, wire] of this.wires) {
+      const onlyEntries =
+        link.afterSync.length === 0 && link.urgent.length === 1 && link.urgent[0]?.type === 'entries'
+      if (onlyEntries && holdUntilMs) wakeMs = Math.min(wakeMs, holdUntilMs)
+      else this.flush(link, wire, nowMs)
+    }
     this.wakeMs = Infinity
     this.wakeAt(Math.min(wakeMs, this.commit(nowMs)))
     this.host.onChange()

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer, type AddressInfo } from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
 import { endpointOf } from '../../src/net/address.ts'
-import { eventually, found, inStep, pause, Peer, refusal, resume, twoPeers } from '../peer/stage.ts'
+import { eventually, found, inStep, pause, gather, Peer, refusal, resume, twoPeers } from '../peer/stage.ts'
 
 /** Another program, which hangs up on every caller. */
 async function squat(port = 0): Promise<string> {

@@ -1,5 +1,5 @@
 import type { Pin } from '../../src/engine/chain.ts'
-import { Engine } from '../../src/engine/engine.ts'
+import { Engine, type Sending } from '../../src/engine/engine.ts'
 import type { Stored } from '../../src/engine/journal.ts'
 import type { Author, Written } from '../../src/engine/replica.ts'
 import { plant, rewind } from '../../src/engine/setup.ts'
@@ -153,8 +153,8 @@ export class Peer {
     return this.newKeys(this.authorFor(member, 'key.rotate').key)
   }
 
-  write<K extends Kind>(author: Author, kind: K, body: Body<K>, holdBack = false): Written {
-    const written = this.engine.write(author, kind, body, holdBack)
+  write<K extends Kind>(author: Author, kind: K, body: Body<K>, sending: Sending = 'now'): Written {
+    const written = this.engine.write(author, kind, body, sending)
     for (const watcher of this.environment.watchers) {
       if ('entry' in written) watcher.onSigned?.(written.entry)
       watcher.onWrite?.(this, kind, written)

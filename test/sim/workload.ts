@@ -91,6 +91,9 @@ export class Workload {
 
   private say(peer: Peer, kind: Kind): boolean {
     const speech = this.speech(peer, kind)
-    return speech !== undefined && 'entry' in peer.write(speech.author, kind, speech.body)
+    return (
+      speech !== undefined &&
+      'entry' in peer.write(speech.author, kind, speech.body, kind === 'claim' ? 'now' : 'batched')
+    )
   }
 }

@@ -50,7 +50,7 @@ export class World implements Environment {
     const owner = inviter.owner()
     if (!owner) return
     const body = { name: joiner.name, peer: joiner.key.key, vote, ...joiner.newKeys() }
-    if (!('entry' in inviter.write(inviter.authorFor(owner), 'member.admit', body, true))) return
+    if (!('entry' in inviter.write(inviter.authorFor(owner), 'member.admit', body, 'afterSync'))) return
     const { number, hash } = inviter.head
     inviter.engine.afterSync(() => {
       this.peers.push(joiner)

@@ -140,7 +140,7 @@ export class Vault {
     })
     const author = this.room.authorFor(sender)
     while (author && sealed.length > 0)
-      engine.write(author, 'file.keys', { path, boxes: sealed.splice(0, MAX_LIST_LENGTH) }, true)
+      engine.write(author, 'file.keys', { path, boxes: sealed.splice(0, MAX_LIST_LENGTH) }, 'afterSync')
   }
 
   private unseal(id: Hash): Secret | undefined {
