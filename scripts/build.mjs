@@ -28,6 +28,7 @@ await Promise.all([
     ...shared,
     entryPoints: { mesh: 'peer/cli/main.ts' },
     format: 'cjs',
+    minify: true,
     outExtension: { '.js': '.cjs' },
     plugins: [libraryApart],
     banner: { js: '#!/usr/bin/env node' },

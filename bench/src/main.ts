@@ -1,7 +1,7 @@
 import { parseOptions, USAGE } from './options.ts'
 import { describeConditions } from './report/conditions.ts'
 import { renderTable, type Result } from './report/table.ts'
-import { measure, type Outcome } from './run/measure.ts'
+import { measure } from './run/measure.ts'
 
 const MINIMUM_NODE = 22
 
@@ -28,12 +28,8 @@ if (parseInt(process.versions.node, 10) < MINIMUM_NODE) {
 const { systems, workloads, runs } = optionsOrRefuse()
 const results: Result[] = []
 for (const workload of workloads) {
-  const outcomes = new Map<string, Outcome>()
-  for (const system of systems) {
-    const outcome = await measure(workload, system, runs)
-    if (outcome.kind === 'failed') process.exitCode = 1
-    outcomes.set(system, outcome)
-  }
+  const outcomes = await measure(workload, systems, runs)
+  if ([...outcomes.values()].some(({ kind }) => kind === 'failed')) process.exitCode = 1
   results.push({ workload, outcomes })
 }
 console.log(`${renderTable(systems, results)}\n\n${describeConditions(runs)}`)

@@ -18,6 +18,6 @@ export function systemNames(): string[] {
 
 /** Loads one system alone, so that a peer pays for no other's code. */
 export async function loadSystem(name: string): Promise<System> {
-  const loaded: { system: System } = await import(new URL(name + extension, folder).href)
+  const loaded = (await import(new URL(name + extension, folder).href)) as { system: System }
   return loaded.system
 }

@@ -1,4 +1,4 @@
 import { runProgram } from './commands.ts'
 import { meshProgram } from './program.ts'
 
-void runProgram(meshProgram())
+void runProgram(meshProgram(process.argv.slice(2)))

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
-import { GROUPS, specOf, type Operation } from '../../src/api/operations.ts'
+import { GROUPS, specOf, specs, type Operation } from '../../src/api/operations.ts'
 import { EVERYWHERE, ON_WRITES } from '../../src/api/spec.ts'
 import { commandsAlong, declare, newProgram } from './commands.ts'
 import { run, runEdit, type Globals } from './run.ts'
@@ -14,6 +14,8 @@ const FAMILIES: Record<string, string> = {
   net: 'Pause, resume, listen and dial',
   fs: 'Share, edit and lock files, and grant access to them',
 }
+
+const HELP = ['help', '--help', '-h']
 
 const START = `
 To start:
@@ -33,7 +35,7 @@ function commandAt(program: Command, name: string, group: string): Command {
 }
 
 /** `mesh`, with a command for each operation. */
-export function meshProgram(): Command {
+export function meshProgram(words: readonly string[]): Command {
   const program = newProgram(
     'mesh',
     'Coordinate agents and people on a signed log, with no server.',
@@ -44,11 +46,16 @@ export function meshProgram(): Command {
     .option('--provisional', 'exit 0 instead of 3 when a claim or --wait is not settled (MESH_PROVISIONAL=1)')
     .addHelpText('after', START)
 
-  for (const [group, specs] of Object.entries(GROUPS)) {
-    for (const operation of Object.keys(specs) as Operation[]) {
+  // Declaring every command takes longer than most take to run, so only help and mistakes pay for that.
+  const isTyped = (name: string) => name.split('.').every((word) => words.includes(word))
+  const needsAll = words.some((word) => HELP.includes(word)) || !Object.keys(specs).some(isTyped)
+  const isWanted = (name: string) => needsAll || words.includes(name.replace(/\..*/, ''))
+
+  for (const [group, members] of Object.entries(GROUPS)) {
+    for (const operation of Object.keys(members) as Operation[]) {
       const { help, example, input, writes, forPrograms, aliases = [] } = specOf(operation)
       if (forPrograms) continue
-      for (const name of [operation, ...aliases]) {
+      for (const name of [operation, ...aliases].filter(isWanted)) {
         const command = commandAt(program, name, group)
           .description(help)
           .addHelpText('after', `\nExample:\n  ${example}`)

@@ -31,7 +31,7 @@ import { fileHandlers } from './handlers/files.ts'
 import { transferHandlers } from './handlers/transfers.ts'
 
 /** A batch lets the engine seal, sync and answer others after this many writes. */
-const WRITES_PER_TURN = 1024
+const WRITES_PER_TURN = 256
 
 const handlers: Handlers<Operation> = {
   ...taskHandlers,

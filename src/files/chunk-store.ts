@@ -1,4 +1,4 @@
-import { closeSync, constants, fdatasync, openSync, readSync, writev } from 'node:fs'
+import { closeSync, constants, fdatasync, openSync, readSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { CHUNK_BYTES } from '../limits.ts'
@@ -6,7 +6,9 @@ import { sha256 } from '../log/crypto.ts'
 import type { Hash } from '../log/ids.ts'
 import { PRIVATE_FILE, syncFolder } from '../store/files.ts'
 
-const MAX_UNWRITTEN_BYTES = 32 * CHUNK_BYTES
+const MAX_UNSYNCED_BYTES = 256 * CHUNK_BYTES
+/** What a chunk counts for beside its bytes, so that empty ones are bounded too. */
+const EXTENT_BYTES = 1024
 
 /** Small records beside a room's log, synced with its next batch. */
 export interface Notes {
@@ -23,10 +25,12 @@ type Extent = [offset: number, length: number]
  */
 export class ChunkStore {
   private descriptor?: number
-  private readonly unwritten = new Map<Hash, Uint8Array>()
-  private unwrittenBytes = 0
-  private writing: Promise<void> = Promise.resolve()
+  private end?: number
+  private readonly unsynced = new Map<Hash, Extent>()
+  private unsyncedBytes = 0
+  private syncing: Promise<void> = Promise.resolve()
   private next?: Promise<void>
+  private failed?: Promise<never>
   private isClosed = false
 
   constructor(
@@ -35,35 +39,40 @@ export class ChunkStore {
   ) {}
 
   has(hash: Hash): boolean {
-    return this.unwritten.has(hash) || this.extentOf(hash) !== undefined
+    return this.extentOf(hash) !== undefined
   }
 
   /** A chunk that the disk has damaged is forgotten, and so is fetched again. */
   get(hash: Hash): Uint8Array | undefined {
-    const extent = this.unwritten.has(hash) ? undefined : this.extentOf(hash)
-    if (!extent) return this.unwritten.get(hash)
+    const extent = this.extentOf(hash)
+    if (!extent) return undefined
     const chunk = Buffer.allocUnsafe(extent[1])
     if (readSync(this.file(), chunk, { position: extent[0] }) === chunk.length && sha256(chunk) === hash)
       return chunk
+    this.unsynced.delete(hash)
     this.notes.remember(`chunk/${hash}`, undefined)
     return undefined
   }
 
-  /** The caller owes that the hash is the chunk's. It waits only when the disk has fallen behind. */
+  /** The caller owes that the hash is the chunk's, and may use its memory again at once. It waits only when the disk has fallen behind. */
   async add(hash: Hash, chunk: Uint8Array): Promise<void> {
     if (this.has(hash)) return
-    this.unwritten.set(hash, chunk)
-    this.unwrittenBytes += chunk.length + 256
-    if (this.unwrittenBytes < MAX_UNWRITTEN_BYTES / 2) return
+    const start = (this.end ??= this.notes.recall<number>('chunks-end') ?? 0)
+    for (let done = 0; done < chunk.length;)
+      done += writeSync(this.file(), chunk, done, chunk.length - done, start + done)
+    this.end += chunk.length
+    this.unsynced.set(hash, [start, chunk.length])
+    this.unsyncedBytes += chunk.length + EXTENT_BYTES
+    if (this.unsyncedBytes < MAX_UNSYNCED_BYTES / 4) return
     const flushed = this.flush()
-    if (this.unwrittenBytes > MAX_UNWRITTEN_BYTES) await flushed
+    if (this.unsyncedBytes > MAX_UNSYNCED_BYTES) await flushed
   }
 
   /** Resolves once all that was added is on disk, and indexed in the room's next batch or before. */
   flush(): Promise<void> {
     if (this.next) return this.next
-    const next = (this.next = this.writing.then(() => this.write()))
-    this.writing = next.catch(() => undefined)
+    const next = (this.next = this.syncing.then(() => this.sync()))
+    this.syncing = next.catch(() => undefined)
     return next
   }
 
@@ -73,22 +82,17 @@ export class ChunkStore {
     if (this.descriptor !== undefined) closeSync(this.descriptor)
   }
 
-  private async write(): Promise<void> {
+  private async sync(): Promise<void> {
     this.next = undefined
-    const batch = [...this.unwritten]
+    const [batch, end, bytes] = [[...this.unsynced], this.end, this.unsyncedBytes]
     if (batch.length === 0) return
-    let end = this.notes.recall<number>('chunks-end') ?? 0
-    const chunks = batch.map(([, chunk]) => chunk)
-    const { bytesWritten } = await promisify(writev)(this.file(), chunks, end)
-    if (bytesWritten < chunks.reduce((size, { length }) => size + length, 0)) {
-      throw Object.assign(new Error(`there is no room for more in ${this.path}`), { syscall: 'writev' })
-    }
-    await promisify(fdatasync)(this.file())
-    for (const [hash, { length }] of batch) {
-      this.notes.remember(`chunk/${hash}`, [end, length] satisfies Extent)
-      this.unwritten.delete(hash)
-      this.unwrittenBytes -= length + 256
-      end += length
+    // The kernel reports a failed write only once, so after that no sync is believed.
+    await (this.failed ?? promisify(fdatasync)(this.file())).catch(
+      (error: Error) => (this.failed = Promise.reject(error)),
+    )
+    this.unsyncedBytes -= bytes
+    for (const [hash, extent] of batch) {
+      if (this.unsynced.delete(hash)) this.notes.remember(`chunk/${hash}`, extent)
     }
     this.notes.remember('chunks-end', end)
     // Only to start the sync, so that a cut transfer goes on from here. Whoever needs it synced waits for that itself.
@@ -96,7 +100,7 @@ export class ChunkStore {
   }
 
   private extentOf(hash: Hash): Extent | undefined {
-    return this.notes.recall<Extent>(`chunk/${hash}`)
+    return this.unsynced.get(hash) ?? this.notes.recall<Extent>(`chunk/${hash}`)
   }
 
   private file(): number {

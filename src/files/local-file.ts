@@ -46,14 +46,15 @@ export function trustedMarkOf(stat: BigIntStats, sinceMs: number): string | unde
 const changedMeanwhile = (file: string) =>
   new MeshError('local_changes', `${file} changed meanwhile`, 'Run the command again.')
 
-/** Throws unless the file is the one that `stat` describes from start to end. */
+/** Throws unless the file is the one that `stat` describes from start to end. Each piece is good until the next. */
 export async function* readPieces(file: string, stat: BigIntStats): AsyncGenerator<Uint8Array> {
   const size = Number(stat.size)
   if (size > MAX_FILE_BYTES) throw tooLarge(file)
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size))
   const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
   try {
     for (let position = 0; position === 0 || position < size; position += CHUNK_BYTES) {
-      const piece = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position))
+      const piece = buffer.subarray(0, size - position)
       if (piece.length > 0 && readSync(descriptor, piece, { position }) < piece.length)
         throw changedMeanwhile(file)
       yield piece

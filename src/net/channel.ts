@@ -4,7 +4,7 @@ import type * as z from 'zod/mini'
 import { MAX_FRAME_BYTES, MAX_UNSENT_BYTES, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { asBuffer, toHex, type PublicKey } from '../log/ids.ts'
-import { withFewWindowUpdates } from './thrift.ts'
+import { LARGE_BYTES, withFewWindowUpdates } from './thrift.ts'
 
 const LENGTH_BYTES = 4
 /** All that a stranger may send before we know what it wants. */
@@ -60,10 +60,12 @@ export class Channel {
 
   /** The parts make one frame. A reader too slow for the bound on unsent bytes is cut off. */
   send(...parts: Uint8Array[]): void {
-    const frame = Buffer.concat([Buffer.alloc(LENGTH_BYTES), ...parts])
-    frame.writeUInt32BE(frame.length - LENGTH_BYTES)
+    const length = Buffer.allocUnsafe(LENGTH_BYTES)
+    length.writeUInt32BE(parts.reduce((size, part) => size + part.length, 0))
+    const body = (parts.at(-1)?.length ?? 0) < LARGE_BYTES ? undefined : parts.pop()
     try {
-      this.stream.send(frame)
+      this.stream.send(Buffer.concat([length, ...parts]))
+      if (body) this.stream.send(body)
     } catch {
       this.abort()
     }

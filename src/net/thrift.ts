@@ -3,11 +3,14 @@ import type { ConnectionEncrypter, MessageStream, Stream } from '@libp2p/interfa
 // As they come, libp2p's layers spend four TCP segments on each small frame, and that is most of what a claim costs.
 // They have no settings for this, so two of their methods are wrapped. What goes over the wire is still their protocol.
 
+/** From this size on, a copy costs more than a second write. */
+export const LARGE_BYTES = 32 * 1024
+
 /** Noise writes each message's length and its body apart. This makes them one write. */
 export function inWholeWrites(encrypter: ConnectionEncrypter): ConnectionEncrypter {
   const joining = <S extends MessageStream>(connection: S): S => {
     const send = connection.send.bind(connection)
-    connection.send = (data) => send(data.subarray())
+    connection.send = (data) => send(data.byteLength < LARGE_BYTES ? data.subarray() : data)
     return connection
   }
   return {

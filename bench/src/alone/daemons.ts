@@ -32,7 +32,7 @@ export class Daemon {
   }
 
   usage() {
-    const { pid }: { pid: number } = JSON.parse(this.#run('meshl.js', ['status', '--json']))
+    const { pid } = JSON.parse(this.#run('meshl.js', ['status', '--json'])) as { pid: number }
     return () => {
       const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8')
       const field = (file: string, name: string) =>

@@ -1,11 +1,14 @@
 import { describeMachine } from '../report/conditions.ts'
 import { claims, crowd } from './claims.ts'
 import { Daemons } from './daemons.ts'
+import { files, keystrokes } from './files.ts'
 import { idle, offline } from './quiet.ts'
 import { commands, growth, turns } from './size.ts'
 
 /** What has no counterpart in the rivals, measured on real daemons. */
-const BENCHMARKS = new Map(Object.entries({ claims, commands, growth, turns, offline, crowd, idle }))
+const BENCHMARKS = new Map(
+  Object.entries({ claims, commands, growth, turns, offline, crowd, idle, files, keystrokes }),
+)
 
 const asked = process.argv.slice(2)
 if (!asked.every((name) => BENCHMARKS.has(name))) {

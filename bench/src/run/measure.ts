@@ -7,20 +7,34 @@ export type Outcome =
   /** For each run, one figure for each of the workload's metrics. */
   { kind: 'measured'; runs: number[][] } | { kind: 'no-figure'; reason: string } | { kind: 'failed' }
 
-/** Stops at the first run without figures: a median of only the runs that finished would flatter. */
-export async function measure(workload: Workload, system: string, runCount: number): Promise<Outcome> {
-  const runs: number[][] = []
-  try {
-    while (runs.length < runCount) {
-      console.error(`${workload.name} on ${system}, run ${runs.length + 1} of ${runCount}`)
-      runs.push(await runOnce(workload, system))
+/**
+ * The systems take turns run by run, so that a drift in the machine's speed falls on all alike. One that gives no
+ * figures is not run again: a median of only the runs that finished would flatter.
+ */
+export async function measure(
+  workload: Workload,
+  systems: string[],
+  runCount: number,
+): Promise<Map<string, Outcome>> {
+  const outcomes = new Map(
+    systems.map((system): [string, Outcome] => [system, { kind: 'measured', runs: [] }]),
+  )
+  for (let run = 1; run <= runCount; run++) {
+    for (const [system, outcome] of outcomes) {
+      if (outcome.kind !== 'measured') continue
+      console.error(`${workload.name} on ${system}, run ${run} of ${runCount}`)
+      try {
+        outcome.runs.push(await runOnce(workload, system))
+      } catch (error) {
+        if (!(error instanceof NoFigure)) console.error(`FAILED: ${workload.name} on ${system}:`, error)
+        outcomes.set(
+          system,
+          error instanceof NoFigure ? { kind: 'no-figure', reason: error.message } : { kind: 'failed' },
+        )
+      }
     }
-    return { kind: 'measured', runs }
-  } catch (error) {
-    if (error instanceof NoFigure) return { kind: 'no-figure', reason: error.message }
-    console.error(`FAILED: ${workload.name} on ${system}:`, error)
-    return { kind: 'failed' }
   }
+  return outcomes
 }
 
 async function runOnce(workload: Workload, system: string): Promise<number[]> {

@@ -32,7 +32,7 @@ interface Contact {
 export const system: System = {
   hasFinality: true,
   create: (setup) => open(setup),
-  join: (setup, invite) => open(setup, JSON.parse(invite)),
+  join: (setup, invite) => open(setup, JSON.parse(invite) as Contact),
   reopen: (setup) => open(setup),
 }
 
@@ -72,7 +72,7 @@ async function open({ directory, goal }: Setup, inviter?: Contact): Promise<Repl
     introductions: {
       card: () => contact(base.local.key),
       async welcome(card, role) {
-        const { port, key }: Contact = JSON.parse(card)
+        const { port, key } = JSON.parse(card) as Contact
         // The founder is connected already, and is the one to admit.
         if (inviter) await sockets.dial(port)
         else await base.append(admission(Buffer.from(key, 'hex'), role === 'voter'))
@@ -83,8 +83,12 @@ async function open({ directory, goal }: Setup, inviter?: Contact): Promise<Repl
       await untilBase(() => base.writable && hasAllVoters())
     },
 
-    append: async (payload) => void (await base.append(Buffer.from(payload))),
-    appendMany: async (payloads) => void (await base.append(payloads.map((payload) => Buffer.from(payload)))),
+    async append(payload) {
+      await base.append(Buffer.from(payload))
+    },
+    async appendMany(payloads) {
+      await base.append(payloads.map((payload) => Buffer.from(payload)))
+    },
     waitVisible: (count) => untilHeld(() => view.length >= count),
     waitFinal: (count) => untilHeld(() => view.signedLength >= count),
 

@@ -42,7 +42,9 @@ function replicaOn(peer: Client, isReopened = false): Replica {
         throw new Error(`There are ${status.voters.length} voters, not ${voters}`)
     },
 
-    append: async (body) => void (await peer.call('post', { body })),
+    async append(body) {
+      await peer.call('post', { body })
+    },
     appendMany: (payloads) => postAll(peer, payloads),
     async waitVisible(count) {
       const enough = new AbortController()
@@ -83,7 +85,9 @@ function replicaOn(peer: Client, isReopened = false): Replica {
       yield* payloads
     },
 
-    disconnect: async () => void (await peer.call('net.pause', {})),
+    async disconnect() {
+      await peer.call('net.pause', {})
+    },
     async reconnect() {
       await peer.call('net.resume', {})
     },

@@ -24,7 +24,7 @@ interface Invite {
 export const system: System = {
   hasFinality: false,
   create: (setup) => open(setup),
-  join: (setup, invite) => open(setup, JSON.parse(invite)),
+  join: (setup, invite) => open(setup, JSON.parse(invite) as Invite),
   reopen: (setup) => open(setup),
 }
 
@@ -68,7 +68,9 @@ async function open({ directory, goal }: Setup, invite?: Invite): Promise<Replic
     waitReady: () =>
       until(() => database.peers.size >= ipfs.libp2p.getPeers().length, [database.events, 'join']),
 
-    append: async (payload) => void (await database.add(payload)),
+    async append(payload) {
+      await database.add(payload)
+    },
     async appendMany(payloads) {
       // OrbitDB has no batch write.
       for (const payload of payloads) await database.add(payload)

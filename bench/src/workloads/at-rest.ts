@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { setTimeout as pause } from 'node:timers/promises'
 import type { PeerProcess } from '../run/peer-process.ts'
 import { nowMs } from '../clock.ts'
 import { payloadAt } from '../payloads.ts'
@@ -8,6 +9,7 @@ import { withinMeasuredLimit } from '../run/limits.ts'
 import type { Workload } from './workload.ts'
 
 const ENTRIES = 100_000
+const COMPACTION_MS = 3000
 
 /** Three rows from one history, since writing it is what takes the time. */
 export const atRest: Workload = {
@@ -28,6 +30,8 @@ export const atRest: Workload = {
     // The first start after a bulk load replays the store's write-ahead log, and later ones do not.
     const first = cluster.spawn(directory)
     await first.call('reopenAndReadLatest')
+    // Any store may be in the middle of a compaction then, with both its input and its output on disk.
+    await pause(COMPACTION_MS)
     await stop(first)
     const diskBytes = await bytesIn(directory)
 
