@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { connectOrLaunch } from '../../src/api/launch.ts'
-import { isOperation, specOf, type Client, type Input, type Operation } from '../../src/api/operations.ts'
+import {
+  isOperation,
+  operationIn,
+  specOf,
+  type Client,
+  type Input,
+  type Operation,
+} from '../../src/api/operations.ts'
 import type { Receipt } from '../../src/api/results.ts'
 import { exitCodeOf, MeshError } from '../../src/errors.ts'
 import { MAX_ENTRY_BYTES } from '../../src/limits.ts'
@@ -54,7 +61,7 @@ export async function run(
         const { op, wait = typed.wait } = (line ?? {}) as { op?: unknown; wait?: unknown }
         // A failure outranks a write that is merely unsettled.
         if (!result.ok && (exitCode === 0 || exitCode === UNSETTLED)) exitCode = exitCodeOf(result.error.code)
-        if (result.ok) exitCode ||= exitFor(op, wait, result)
+        if (result.ok) exitCode ||= exitFor(operationIn(op), wait, result)
       })
       return exitCode
     }

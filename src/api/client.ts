@@ -5,6 +5,7 @@ import { MAX_REQUEST_BYTES } from '../limits.ts'
 import { LineSplitter } from '../lines.ts'
 import {
   isOperation,
+  operationIn,
   specOf,
   type CallOptions,
   type Client,
@@ -127,8 +128,14 @@ const gone = () =>
   )
 
 /** The daemon has another working directory. */
-function withWholePaths(operation: string, input: object): object {
+function withWholePaths(operation: unknown, input: unknown): unknown {
+  if (typeof input !== 'object' || input === null) return input
   const whole: Record<string, unknown> = { ...input }
+  if (operation === 'batch' && Array.isArray(whole.operations)) {
+    whole.operations = whole.operations.map((line: { op?: unknown } | null) =>
+      withWholePaths(operationIn(line?.op), line),
+    )
+  }
   const wholePath = (path: unknown) => (typeof path === 'string' && path !== '' ? resolve(path) : path)
   for (const [name, { type, here }] of Object.entries(
     isOperation(operation) ? specOf(operation).input : {},

@@ -16,6 +16,7 @@ import { checkInput } from './input.ts'
 import type { LocalPeer } from './local-peer.ts'
 import {
   isOperation,
+  operationIn,
   specOf,
   specs,
   type CallOptions,
@@ -103,7 +104,7 @@ async function runLine(
 ): Promise<Outcome<Receipt>> {
   try {
     const { op, ...input } = (line ?? {}) as { op?: unknown }
-    const operation = typeof op === 'string' ? op.replace(' ', '.') : op
+    const operation = operationIn(op)
     if (!isOperation(operation) || !specOf(operation).writes) {
       const writes = Object.keys(specs).filter((name) => specOf(name as Operation).writes)
       throw new MeshError(

@@ -23,6 +23,9 @@ export type Item<O extends Operation> = NonNullable<Specs[O]['output']['types']>
 
 export const isOperation = (name: unknown): name is Operation =>
   typeof name === 'string' && Object.hasOwn(specs, name)
+/** What a line of a batch names, with a space or a dot between its words. */
+export const operationIn = (op: unknown) => (typeof op === 'string' ? op.replace(' ', '.') : op)
+
 export const specOf = (operation: Operation): Spec => specs[operation]
 export const commandOf = (operation: string) => `mesh ${operation.replace('.', ' ')}`
 

@@ -48,8 +48,9 @@ export function authorOf(call: Call): Author {
 
 /** What an earlier call with the same key came to. */
 export function doneBefore<Result>(call: Call, input: WriteOptions): Result | undefined {
+  const { room } = call
   const keyed = input.key === undefined ? undefined : keyOf(call, input)
-  const earlier = keyed && call.room.recall<Keyed<Result>>(keyed.name)
+  const earlier = keyed && room.recall<Keyed<Result>>(keyed.name)
   if (!earlier || earlier.input === keyed.input) return earlier?.result
   throw new MeshError(
     'key_reused',

@@ -42,13 +42,21 @@ export class ChunkStore {
     return this.extentOf(hash) !== undefined
   }
 
-  /** A chunk that the disk has damaged is forgotten, and so is fetched again. */
-  get(hash: Hash): Uint8Array | undefined {
+  /** As the disk has it, for a peer, which checks it for itself. */
+  unchecked(
+    hash: Hash,
+    into: (length: number) => Uint8Array = (length) => Buffer.allocUnsafe(length),
+  ): Uint8Array | undefined {
     const extent = this.extentOf(hash)
     if (!extent) return undefined
-    const chunk = Buffer.allocUnsafe(extent[1])
-    if (readSync(this.file(), chunk, { position: extent[0] }) === chunk.length && sha256(chunk) === hash)
-      return chunk
+    const chunk = into(extent[1])
+    return chunk.subarray(0, readSync(this.file(), chunk, { position: extent[0] }))
+  }
+
+  /** A chunk that the disk has damaged is forgotten, and so is fetched again. */
+  get(hash: Hash): Uint8Array | undefined {
+    const chunk = this.unchecked(hash)
+    if (!chunk || sha256(chunk) === hash) return chunk
     this.unsynced.delete(hash)
     this.notes.remember(`chunk/${hash}`, undefined)
     return undefined

@@ -23,14 +23,32 @@ export function documentFrom(...states: Uint8Array[]): Y.Doc | undefined {
 }
 
 /**
- * Edits a document until it reads as `text`. Peers that do this from the same state for the same `cause` make the
- * very same operations, so the text is not doubled when their documents meet.
+ * Edits a document until it reads as `text`. Peers that make one change to the same state for the same `cause` make
+ * the very same operations for it, whatever else they change, so it is not doubled when their documents meet.
  */
 export function editTo(document: Y.Doc, text: string, cause: string): void {
-  const edits = editsBetween(textIn(document), text)
+  const changes: { at: number; removed: number; inserted: string }[] = []
+  let at = 0
+  for (const edit of editsBetween(textIn(document), text)) {
+    if ('retain' in edit) {
+      at += edit.retain
+      continue
+    }
+    let change = changes.at(-1)
+    if (!change || change.at + change.removed !== at)
+      changes.push((change = { at, removed: 0, inserted: '' }))
+    if ('insert' in edit) change.inserted += edit.insert
+    else [change.removed, at] = [change.removed + edit.delete, at + edit.delete]
+  }
+
   const { clientID } = document
-  document.clientID = parseInt(sha256(JSON.stringify([cause, edits])).slice(0, 12), 16)
-  document.getText(TEXT_NAME).applyDelta(edits)
+  const [shared, seed] = [document.getText(TEXT_NAME), sha256(cause)]
+  // From the end, so that each change's place is the one that it has in the old text.
+  for (const change of changes.reverse()) {
+    document.clientID = parseInt(sha256(JSON.stringify([seed, change])).slice(0, 12), 16)
+    shared.delete(change.at, change.removed)
+    shared.insert(change.at, change.inserted)
+  }
   document.clientID = clientID
 }
 

@@ -23,6 +23,9 @@ const message = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('news') }),
 ])
 
+/** Chunks are read into this, since encoding copies them anyway. It holds a frame: less than one chunk, and one more. */
+const scratch = Buffer.allocUnsafeSlow(3 * CHUNK_BYTES)
+
 interface Request extends Chunk {
   answer(chunk: Uint8Array | undefined): void
 }
@@ -134,7 +137,11 @@ export class Exchange implements Lane {
     let chunks: [Hash, Uint8Array | null][] = []
     let [sentBytes, frameBytes] = [0, 0]
     for (const [at, hash] of hashes.entries()) {
-      const chunk = sentBytes < 2 * WINDOW_BYTES ? this.store.get(hash) : undefined
+      const start = sentBytes - frameBytes
+      const chunk =
+        sentBytes < 2 * WINDOW_BYTES
+          ? this.store.unchecked(hash, (length) => scratch.subarray(start, start + length))
+          : undefined
       chunks.push([hash, chunk ?? null])
       sentBytes += chunk?.length ?? 0
       if (sentBytes - frameBytes < CHUNK_BYTES && at < hashes.length - 1) continue

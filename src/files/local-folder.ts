@@ -22,7 +22,7 @@ export const PARTIAL = '.meshlog-part-'
 export const OTHER_SIDE = '.meshlog-conflict-'
 
 /** No ignore file can let these through, since other members can write .gitignore. So .meshignore stays local too. */
-const isWithheld = (name: string) =>
+export const isWithheld = (name: string) =>
   /^(\.git|\.env(\..*)?|\.meshignore|\.meshlog-part-.*|.*\.meshlog-conflict-.*)[. ]*$/.test(
     caseless(name).replace(/[\u200b-\u200f]/g, ''),
   )

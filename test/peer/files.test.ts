@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative, resolve } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { CHUNK_BYTES } from '../../src/limits.ts'
@@ -96,4 +96,14 @@ test('what an editor saved and the room refused is kept, and the error says wher
   const { exit, err } = await run(ann.args('fs', 'edit', 'a'), { env })
   const kept = /^path_locked: .* is in (.*)/.exec(err)?.[1] ?? err
   expect([exit, readFileSync(kept, 'utf8')]).toEqual([1, 'typed\n'])
+})
+
+test("a path in a line of a batch is taken from the caller's folder, not the daemon's", async () => {
+  const ann = await found(new Daemon('ann'))
+  const local = relative(process.cwd(), join(folderWith({ a: 'text' }), 'a'))
+  const [ours, daemons] = [process.cwd(), '/'].map((folder) => resolve(folder, 'no-such-file'))
+  const operations = [local, 'no-such-file'].map((local) => ({ op: 'fs put', local }))
+  const { results } = await ann.call('batch', { operations })
+  expect(results).toMatchObject([{ sent: ['a'] }, { error: { message: `${ours} is not there` } }])
+  expect(ours).not.toBe(daemons)
 })

@@ -12,12 +12,12 @@ import {
   type Subject,
 } from '../../room/file-records.ts'
 import { accessAt, gradeOf, isAtLeast } from '../../room/grants.ts'
-import { presentMembers } from '../../room/roles.ts'
+import { EVERYONE, presentMembers } from '../../room/roles.ts'
 import type { Call, Handlers } from '../call.ts'
 import { audienceNamed } from '../lookup.ts'
 import { subjectName } from '../views/entries.ts'
 import { lockView } from '../views/files.ts'
-import { write } from '../write.ts'
+import { outcome, receiptOf, submit, write } from '../write.ts'
 
 function subjectNamed({ view }: Call, typed: string): Subject {
   const { members, roles } = audienceNamed(view, [typed])
@@ -87,7 +87,7 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
     async 'fs.grant'(input, call) {
       const { grade } = input
       const name = pathFrom(input.path)
-      const receipt = await write(call, input, () => {
+      const entry = submit(call, input, () => {
         const place = publicPlace(call, name)
         const needsKey = !isAtLeast(grade, 'read') && !accessAt(call.view, place.path)?.private
         const nameKey = needsKey
@@ -99,7 +99,9 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
           holdBack: true,
         }
       })
-      return { ...receipt, ...whoCanWhat(call, name) }
+      if (input.subject.replace(/^@/, '') === EVERYONE)
+        call.tree.intend(caseless(name), !isAtLeast(grade, 'read'))
+      return { ...receiptOf(await outcome(call, input, entry)), ...whoCanWhat(call, name) }
     },
 
     async 'fs.revoke'(input, call) {

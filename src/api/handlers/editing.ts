@@ -3,9 +3,7 @@ import { MeshError } from '../../errors.ts'
 import { pathFrom } from '../../files/path.ts'
 import { MAX_TEXT_BYTES } from '../../limits.ts'
 import { sha256 } from '../../log/crypto.ts'
-import { checkUnlocked } from '../../room/locks.ts'
 import type { Call, Handlers } from '../call.ts'
-import { refusalError } from '../refusals.ts'
 import type { LiveFile } from '../share/live-file.ts'
 import { ticketKey, type Ticket } from '../share/live-door.ts'
 import { checkRoomForFile } from '../share/lookup.ts'
@@ -27,14 +25,6 @@ async function withLiveFile<T>(
   } finally {
     live.release(file)
   }
-}
-
-function checkMayEdit({ tree, view, me, room }: Call, { name }: LiveFile): void {
-  const refusal = checkUnlocked(
-    { state: view, author: me, timeMs: room.nowMs },
-    tree.locate(name, 'write').path,
-  )
-  if (refusal) throw refusalError(refusal)
 }
 
 export const editingHandlers: Handlers<`fs.${'live' | 'open' | 'save'}`> = {
@@ -59,7 +49,7 @@ export const editingHandlers: Handlers<`fs.${'live' | 'open' | 'save'}`> = {
   'fs.open': (input, call) =>
     withLiveFile(call, input.path, async (file) => {
       const { stateOfDocument, textIn } = await import('../../files/document.ts')
-      checkMayEdit(call, file)
+      call.tree.checkWritable(file.name)
       return {
         path: file.name,
         text: textIn(file.document),
@@ -86,7 +76,7 @@ export const editingHandlers: Handlers<`fs.${'live' | 'open' | 'save'}`> = {
           `a live text holds at most ${MAX_TEXT_BYTES / 2 ** 20} MiB`,
           'Share it with: mesh fs put',
         )
-      checkMayEdit(call, file)
+      call.tree.checkWritable(file.name)
       editTo(buffer, text, state)
       const edited = stateOfDocument(buffer)
       applyUpdate(file.document, edited, { member: call.me.id })

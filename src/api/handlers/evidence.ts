@@ -3,7 +3,7 @@ import { MeshError } from '../../errors.ts'
 import { contentFrom, piecesOf } from '../../files/content.ts'
 import { encodeListing, type Listing } from '../../files/evidence.ts'
 import { isExecutable } from '../../files/local-file.ts'
-import { LocalFolder } from '../../files/local-folder.ts'
+import { isWithheld, LocalFolder, statOf } from '../../files/local-folder.ts'
 import { caseless, faultIn, pathFrom } from '../../files/path.ts'
 import { MAX_LISTING_BYTES } from '../../limits.ts'
 import type { Content } from '../../room/file-records.ts'
@@ -18,6 +18,7 @@ import { ingest } from '../share/upload.ts'
 import { loggedIn } from '../views/entries.ts'
 import { folderAt, namedOnDisk } from '../share/lookup.ts'
 import { moverFor } from '../share/transfer.ts'
+import { present } from '../../invariant.ts'
 
 /** Takes in the files of a delivery. Evidence with a hole in it would mislead, so here one bad file fails all. */
 export async function gatherEvidence(
@@ -39,7 +40,14 @@ export async function gatherEvidence(
       : new LocalFolder(named.file).files((path, error) => transfer.fail(path, error))
     for (const local of inside) found.push({ ...local, path: pathFrom(name, local.path) })
   }
-  if (transfer.report.failed.length > 0) transfer.throwIfFailed()
+  transfer.throwIfFailed()
+  const withheld = found.find(({ path }) => path.split('/').some(isWithheld))
+  if (withheld)
+    throw new MeshError(
+      'bad_path',
+      `${withheld.file} has a name that no download writes`,
+      'If it holds no secret, deliver it under another name.',
+    )
   if (found.length === 0)
     throw new MeshError(
       'evidence_required',
@@ -118,15 +126,14 @@ export const evidenceHandlers: Handlers<'fetch'> = {
             `${name} is never written by a download`,
             'Ask for it under another name.',
           )
-        if (
-          await place(mover, file, {
-            content,
-            executable,
-            open: () => share.open({ content, author }),
-          })
-        )
-          report.received.push(name)
+        // What an earlier fetch wrote, and nobody has touched, gives way to this delivery.
+        const stat = statOf(file)
+        const isClean =
+          stat && (await mover.copies.isClean({ file, stat }, task.id, mover.copies.of(file, task.id)))
+        const reading = { content, executable, open: () => share.open({ content, author }) }
+        if (await place(mover, file, reading, stat, isClean)) report.received.push(name)
         else mover.transfer.leave(name)
+        mover.copies.keep({ file, stat: present(statOf(file), 'a file just fetched') }, task.id, reading, [])
       },
     )
     return { ...report, delivery: entry.id, artifact }

@@ -6,7 +6,7 @@ import { refs } from '../../room/names.ts'
 import { taskIn, utteranceOf, type Kind } from '../../room/performatives.ts'
 import { byPosition, histories, tasks, type Task } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
-import { isReady } from '../../room/task-state.ts'
+import { isReady, leaseOf } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
 import { audienceNamed, checkRef, mentionsIn, taskNamed } from '../lookup.ts'
 import type { Checked } from '../operations.ts'
@@ -18,6 +18,7 @@ import { entryView, loggedIn } from '../views/entries.ts'
 import { finishedIn, readyTasks, taskView } from '../views/tasks.ts'
 import { doneBefore, forgetKey, outcome, receiptOf, submit, type Intent } from '../write.ts'
 import { gatherEvidence } from './evidence.ts'
+import { sha256 } from '../../log/crypto.ts'
 
 async function writeOnTask<K extends Kind>(
   call: Call,
@@ -158,8 +159,13 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
   async deliver(input, call) {
     const { ref, file = [], dir, artifact, body } = input
     const hasFiles = (file.length > 0 || dir !== undefined) && !doneBefore(call, input)
-    if (hasFiles) taskNamed(call.view, ref)
-    const evidence = hasFiles ? await gatherEvidence(call, file, dir) : undefined
+    const isHolder = hasFiles && leaseOf(taskNamed(call.view, ref))?.holder === call.me.id
+    // The fold refuses anyone else whatever they bring, so their files are not taken in.
+    const evidence = isHolder
+      ? await gatherEvidence(call, file, dir)
+      : hasFiles
+        ? { hash: sha256(''), size: 0 }
+        : undefined
     return writeOnTask(call, input, () => ({
       kind: 'deliver',
       body: { ...underClaim(call, ref), artifact, evidence, text: body },

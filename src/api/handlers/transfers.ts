@@ -2,8 +2,7 @@ import { basename } from 'node:path'
 import { MeshError } from '../../errors.ts'
 import { LocalFolder } from '../../files/local-folder.ts'
 import { baseName, below, pathFrom, shown } from '../../files/path.ts'
-import { checkUnlocked } from '../../room/locks.ts'
-import type { Handlers } from '../call.ts'
+import type { Call, Handlers } from '../call.ts'
 import type { TransferReceipt } from '../results.ts'
 import { Copies } from '../share/copies.ts'
 import { download, eachFile, place } from '../share/download.ts'
@@ -12,19 +11,49 @@ import { readingOf } from '../share/reading.ts'
 import { moverFor, Transfer, type Mover } from '../share/transfer.ts'
 import { deleteVersions, Upload } from '../share/upload.ts'
 import type { WriteOptions } from '../spec.ts'
-import { onceForKey, outcome, receiptOf } from '../write.ts'
+import { refusalError } from '../refusals.ts'
+import { loggedIn } from '../views/entries.ts'
+import { onceForKey } from '../write.ts'
 import { filesAt, folderAt, namedOnDisk, nothingAt, versionAt } from '../share/lookup.ts'
 
-async function receiptFor({ call, transfer }: Mover, input: WriteOptions): Promise<TransferReceipt> {
-  const receipt = transfer.entry
-    ? receiptOf(await outcome(call, input, transfer.entry))
-    : { entry: null, settled: true }
-  return { ...receipt, ...transfer.report }
+/** Runs a command that writes any number of entries, once for its key, and tells what has become of them by now. */
+async function writing(call: Call, input: WriteOptions, run: () => Promise<Mover>): Promise<TransferReceipt> {
+  const { report, entry, awaited } = await onceForKey(call, input, async () => {
+    const { transfer } = await run()
+    return { report: transfer.report, entry: transfer.entry, awaited: transfer.awaited }
+  })
+  const { room, signal } = call
+  const isSettled = () => !awaited.findLast(([, id]) => room.engine.replica.tail.get(id))
+  call.onWritten?.()
+  if (input.wait) await room.until(isSettled, { timeoutMs: input.timeout, signal })
+  await room.synced()
+  const settled = isSettled()
+  const voids = awaited.flatMap(([path, id]) => {
+    const { refusal, seal } = loggedIn(room, id)
+    const error =
+      refusal &&
+      refusalError({ ...refusal, message: `${path}: ${refusal.message}` }, undefined, {
+        entry: id,
+        settled: seal !== undefined,
+      })
+    return error ? [{ path, error: error.toJSON() }] : []
+  })
+  if (voids[0] && awaited.length === 1 && report.failed.length === 0) throw MeshError.parse(voids[0].error)
+  const lost = new Set(voids.map(({ path }) => path))
+  const stands = (path: string) => !lost.has(path)
+  return {
+    entry: entry ?? null,
+    settled,
+    ...report,
+    sent: report.sent.filter(stands),
+    removed: report.removed.filter(stands),
+    failed: [...report.failed, ...voids],
+  }
 }
 
 export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> = {
   'fs.put': (input, call, emit) =>
-    onceForKey(call, input, async () => {
+    writing(call, input, async () => {
       const mover = moverFor(call, emit)
       const { tree, copies, transfer } = mover
       const local = namedOnDisk(input.local)
@@ -53,7 +82,7 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
         await upload.finish()
       }
       copies.setOrigin(local.file, name)
-      return receiptFor(mover, input)
+      return mover
     }),
 
   async 'fs.get'({ path, into = '.', at }, call, emit) {
@@ -93,7 +122,7 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
   },
 
   'fs.rm': (input, call) =>
-    onceForKey(call, input, async () => {
+    writing(call, input, async () => {
       const mover = moverFor(call)
       const { tree } = mover
       const name = pathFrom(input.path)
@@ -108,24 +137,13 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
         )
       // A large folder takes several entries, so all of it is checked before the first.
       for (const found of doomed) tree.locate(found.name, 'write')
-      const where = tree.locate(name, 'write')
-      const refusal = checkUnlocked(
-        { state: tree.view, author: tree.me, timeMs: call.room.nowMs },
-        where.path,
-        input.recursive,
-      )
-      if (refusal)
-        throw new MeshError(
-          refusal.code,
-          `${shown(name)}: ${refusal.message}`,
-          'Ask for it with: mesh fs request <path>',
-        )
+      const where = tree.checkWritable(name, input.recursive)
       deleteVersions(
         mover,
         where,
         doomed.map((found) => [found, found.heads.map(({ id }) => id)]),
       )
-      return receiptFor(mover, input)
+      return mover
     }),
 
   async 'fs.sync'({ dir, to, watch }, call, emit) {

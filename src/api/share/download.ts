@@ -35,7 +35,7 @@ export async function place(
     throw new MeshError(
       'local_changes',
       `${file} has changes that the room lacks, so it was left as it is`,
-      'Share them with `mesh fs put`, which merges, or move the file away.',
+      'Move it away and try again. Changes to a file of the room can instead be merged with: mesh fs put',
     )
   }
   const pieces = await reading.open()

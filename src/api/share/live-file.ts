@@ -2,7 +2,7 @@ import { Awareness } from 'y-protocols/awareness'
 import * as Y from 'yjs'
 import { MeshError } from '../../errors.ts'
 import { contentFrom, piecesOf } from '../../files/content.ts'
-import { applyUpdate, textIn } from '../../files/document.ts'
+import { applyUpdate, documentFrom, editTo, textIn } from '../../files/document.ts'
 import { MAX_DOCUMENT_BYTES, MAX_LIST_LENGTH, SECOND_MS } from '../../limits.ts'
 import type { EntryId } from '../../log/ids.ts'
 import type { Neighbour } from '../../net/lane.ts'
@@ -83,9 +83,19 @@ export class LiveFile {
   catchUp(): Promise<void> {
     return this.inTurn(async () => {
       const tree = new Tree(this.share, this.reader)
-      for (const head of tree.find(this.place)?.heads ?? []) {
-        if (!this.included.has(head.id)) applyUpdate(this.document, await stateOf(tree, head))
+      const heads = tree.find(this.place)?.heads ?? []
+      for (const head of heads.filter(({ id }) => !this.included.has(id))) {
+        const state = await stateOf(tree, head)
+        // The file was deleted and another put in its place, which shares no history with what is here.
+        const isAnother =
+          heads.length === 1 &&
+          this.included.size > 0 &&
+          tree.written(head.id, head.path)?.replaces.length === 0
+        applyUpdate(this.document, state)
         this.included.add(head.id)
+        const fresh = isAnother && !head.document && !this.isUnsaved ? documentFrom(state) : undefined
+        if (fresh)
+          editTo(this.document, textIn(fresh), `${head.id} ${Y.encodeStateVector(this.document).join()}`)
       }
     })
   }

@@ -41,7 +41,9 @@ export class LiveFiles {
 
   /** The caller owes a `release`. */
   async acquire(member: EntryId, name: string): Promise<LiveFile> {
-    const place = new Tree(this.share, member).locate(name, 'read')
+    const tree = new Tree(this.share, member)
+    const place = tree.locate(name, 'read')
+    tree.checkNotExposed(place)
     const isNew = !this.files.has(place.path)
     const file =
       this.files.get(place.path) ??

@@ -23,6 +23,8 @@ export class Transfer {
   }
   /** The last entry that it wrote. */
   entry?: EntryId
+  /** The entries on which its result rests, by file. */
+  readonly awaited: [path: string, entry: EntryId][] = []
   private readonly faults = new Set<string>()
   private bytes = 0
   private toldMs = performance.now()

@@ -19,6 +19,8 @@ import { utteranceOf } from '../../room/performatives.ts'
 import { members, type Member } from '../../room/records.ts'
 import { need, type State } from '../../room/state.ts'
 import type { Share } from './share.ts'
+import { checkUnlocked } from '../../room/locks.ts'
+import { refusalError } from '../refusals.ts'
 
 /** Encrypted names are padded to a multiple of this, so that their length says little. */
 const NAME_BLOCK_BYTES = 32
@@ -71,8 +73,41 @@ export class Tree {
     )
   }
 
+  /** Grants and locks, before any work is spent on a write that the fold would refuse. */
+  checkWritable(name: string, subtree = false): Place {
+    const place = this.locate(name, 'write')
+    const refusal = checkUnlocked(
+      { state: this.view, author: this.me, timeMs: this.share.room.nowMs },
+      place.path,
+      subtree,
+    )
+    if (refusal) throw refusalError({ ...refusal, message: `${shown(name)}: ${refusal.message}` })
+    return place
+  }
+
   privateFolderOver({ path }: Pick<Place, 'path'>): Access | undefined {
     return privateFolderOver(this.view, path)
+  }
+
+  /** Notes whether this peer means a folder to be private. A grant made offline may yet turn out void. */
+  intend(folder: string, isPrivate: boolean): void {
+    const others = this.meantPrivate.filter((other) => other !== folder)
+    this.share.room.remember('meant-private', isPrivate ? [...others, folder] : others)
+  }
+
+  /** Throws rather than let what was meant for a private folder go out in the clear. */
+  checkNotExposed({ path, folder }: Place): void {
+    const meant = folder ? undefined : this.meantPrivate.find((other) => isWithin(path, other))
+    if (meant === undefined) return
+    throw new MeshError(
+      'folder_changed',
+      `the grant that made ${shown(meant)} private went void, so what is put there would be public`,
+      `Use a new private folder, or let it be public with: mesh fs grant everyone ${shown(meant)} write`,
+    )
+  }
+
+  private get meantPrivate(): string[] {
+    return this.share.room.recall<string[]>('meant-private') ?? []
   }
 
   /** The key to encrypt with there, if the folder is private. */

@@ -77,6 +77,8 @@ export class Upload {
 
     if (!isForced && (await copies.isClean(local, path, copy, found?.heads))) {
       if (heads.length > 1) this.concurrent.push(place)
+      for (const id of copy?.versions ?? [])
+        if (call.room.engine.replica.tail.get(id)) transfer.awaited.push([name, id])
       if (found) return transfer.leave(name, !heads.every((id) => copy?.versions.includes(id)))
       // A version whose name cannot be read yet is no deletion.
       if (tree.view.get(files, path)) return transfer.leave(name, true)
@@ -95,7 +97,7 @@ export class Upload {
         hint,
       )
     }
-    tree.locate(name, 'write')
+    tree.checkNotExposed(tree.checkWritable(name))
     if (!found) checkRoomForFile(tree, path, name, this.hasFilesUnder(path))
 
     // A void version replaced nothing, so what it meant to replace is replaced now.
@@ -122,6 +124,7 @@ export class Upload {
       }))
       copies.keep(local, path, bytes, [transfer.entry])
       report.sent.push(name)
+      transfer.awaited.push([name, transfer.entry])
       if (tree.view.get(files, path)?.heads.length !== 1) this.concurrent.push(place)
     }
     this.ready.push([name, write])
@@ -163,6 +166,9 @@ export function deleteVersions(
     const part = rest.splice(0, fitting < 0 ? rest.length : fitting)
     const listed = part.map(([{ path }, ids]): [string, EntryId[]] => [path, [...ids]])
     transfer.entry = submit(call, {}, () => ({ kind: 'file.delete', body: { ...place, files: listed } }))
-    transfer.report.removed.push(...part.map(([{ name }]) => name))
+    for (const [{ name }] of part) {
+      transfer.report.removed.push(name)
+      transfer.awaited.push([name, transfer.entry])
+    }
   }
 }
