@@ -12,6 +12,7 @@ import {
   writeFileSync,
   type BigIntStats,
 } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { promisify } from 'node:util'
@@ -97,6 +98,23 @@ export async function writePieces(
   } finally {
     closeSync(descriptor)
   }
+  // Otherwise a power cut could lose the file but keep the note of it, and the next sync would take that for a deletion.
+  await folderSynced(dirname(file))
+}
+
+const comingSyncs = new Map<string, Promise<void>>()
+
+/** Files that land in one folder together share its sync. */
+function folderSynced(folder: string): Promise<void> {
+  const sync = async () => {
+    await nextTurn()
+    comingSyncs.delete(folder)
+    const handle = await open(folder)
+    await handle.sync().finally(() => handle.close())
+  }
+  const coming = comingSyncs.get(folder) ?? sync()
+  comingSyncs.set(folder, coming)
+  return coming
 }
 
 export function removeUnchanged(file: string, before: BigIntStats): void {

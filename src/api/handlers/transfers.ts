@@ -17,7 +17,11 @@ import { onceForKey } from '../write.ts'
 import { filesAt, folderAt, namedOnDisk, nothingAt, versionAt } from '../share/lookup.ts'
 
 /** Runs a command that writes any number of entries, once for its key, and tells what has become of them by now. */
-async function writing(call: Call, input: WriteOptions, run: () => Promise<Mover>): Promise<TransferReceipt> {
+async function writing(
+  call: Call,
+  input: WriteOptions,
+  run: () => Promise<Pick<Mover, 'transfer'>>,
+): Promise<TransferReceipt> {
   const { report, entry, awaited } = await onceForKey(call, input, async () => {
     const { transfer } = await run()
     return { report: transfer.report, entry: transfer.entry, awaited: transfer.awaited }
@@ -146,26 +150,25 @@ export const transferHandlers: Handlers<`fs.${'put' | 'get' | 'rm' | 'sync'}`> =
       return mover
     }),
 
-  async 'fs.sync'({ dir, to, watch }, call, emit) {
-    const { tree, room } = call
-    const name = to === undefined ? (new Copies(tree).originOf(folderAt(dir).root) ?? '') : pathFrom(to)
-    await call.peer.connectivity.triedFor(room)
-    let last = new Transfer(call.signal, emit)
-    let told = ''
-    const pass = async () => {
-      await syncOnce(call, tree, (last = new Transfer(call.signal, emit)), dir, name)
-      await room.synced()
-      const { sent, received, removed, conflicts, failed } = last.report
-      const standing = JSON.stringify([conflicts, failed.map(({ path, error }) => [path, error.code])])
-      if (watch && (standing !== told || sent.length + received.length + removed.length > 0))
-        await emit([last.report])
-      told = standing
-      return { hasFailed: failed.length > 0 }
-    }
-    await (watch ? keepSyncing(call, tree, dir, pass) : pass())
-    return {
-      ...(last.entry && { entry: last.entry, settled: !room.engine.replica.tail.get(last.entry) }),
-      ...last.report,
-    }
-  },
+  'fs.sync': (input, call, emit) =>
+    writing(call, input, async () => {
+      const { dir, to, watch } = input
+      const { tree, room } = call
+      const name = to === undefined ? (new Copies(tree).originOf(folderAt(dir).root) ?? '') : pathFrom(to)
+      await call.peer.connectivity.triedFor(room)
+      let last = new Transfer(call.signal, emit)
+      let told = ''
+      const pass = async () => {
+        await syncOnce(call, tree, (last = new Transfer(call.signal, emit)), dir, name)
+        await room.synced()
+        const { sent, received, removed, conflicts, failed } = last.report
+        const standing = JSON.stringify([conflicts, failed.map(({ path, error }) => [path, error.code])])
+        if (watch && (standing !== told || sent.length + received.length + removed.length > 0))
+          await emit([last.report])
+        told = standing
+        return { hasFailed: failed.length > 0 }
+      }
+      await (watch ? keepSyncing(call, tree, dir, pass) : pass())
+      return { transfer: last }
+    }),
 }

@@ -78,8 +78,9 @@ export const fileSpecs = {
       to: { type: 'word', placeholder: 'path', help: 'its folder in the room (default: as before, or /)' },
       watch: { type: 'flag', help: 'go on until interrupted' },
     },
+    writes: true,
     errors: ['not_authorized', 'bad_path'],
-    output: returns<TransferReport & Partial<Receipt>, TransferProgress | TransferReport>(),
+    output: returns<TransferReceipt, TransferProgress | TransferReport>(),
   },
   'fs.cat': {
     help: 'Print a file',
