@@ -64,7 +64,7 @@ export const padded = (cell: string, width: number) => cell + ' '.repeat(Math.ma
 /** Aligned columns, leaving out those that are empty throughout. The cells must be safe already. */
 export function table(rows: readonly (readonly string[])[], header?: readonly string[]): string[] {
   const used = (rows[0] ?? []).map((_, column) => column).filter((column) => rows.some((row) => row[column]))
-  const all = header ? [header.map(dim), ...rows] : rows
+  const all = header && rows.length > 0 ? [header.map(dim), ...rows] : rows
   const widths = used.map((column) =>
     all.reduce((width, row) => Math.max(width, widthOf(row[column] ?? '')), 0),
   )
@@ -123,3 +123,7 @@ export async function report(error: MeshError, json: boolean): Promise<number> {
     )
   return exitCodeOf(error.code)
 }
+
+/** A titled part of a screen, left out when it has no lines. */
+export const section = (title: string, lines: readonly string[], footnote?: string) =>
+  lines.length === 0 ? [] : ['', bold(title), ...indented([...lines, ...(footnote ? [dim(footnote)] : [])])]

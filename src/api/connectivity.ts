@@ -8,6 +8,7 @@ import { freeEndpoint, freeOnLoopback } from '../net/ports.ts'
 import type { Home } from '../store/home.ts'
 import type { OpenRoom } from './open-room.ts'
 import type { Lane } from '../net/lane.ts'
+import { Turns } from '../turns.ts'
 
 /** Loading libp2p holds up the process for a moment, so the command that started the daemon is answered first. */
 const HEAD_START_MS = 40
@@ -28,12 +29,12 @@ export class Connectivity {
   network?: Network
   /** Why an address that the user named could not be listened on. */
   faults: MeshError[] = []
-  private changing: Promise<unknown>
+  private readonly turns: Turns
   private hurry?: () => void
   private isStopped = false
 
   constructor(private readonly context: ConnectivityContext) {
-    this.changing = new Promise<void>((resolve) => setTimeout((this.hurry = resolve), HEAD_START_MS))
+    this.turns = new Turns(new Promise<void>((resolve) => setTimeout((this.hurry = resolve), HEAD_START_MS)))
     this.restart().catch((error: unknown) => context.log(`the network did not start: ${String(error)}`))
   }
 
@@ -54,7 +55,7 @@ export class Connectivity {
 
   /** Stops the network, lets `between` change the settings, and starts it as they then say. */
   restart(between?: () => Promise<void> | void): Promise<void> {
-    const changed = this.changing.then(async () => {
+    return this.turns.take(async () => {
       const { network } = this
       this.network = undefined
       await network?.stop()
@@ -64,8 +65,6 @@ export class Connectivity {
         if (!this.isStopped && !this.context.home.settings.paused) await this.start()
       }
     })
-    this.changing = changed.catch(() => undefined)
-    return changed
   }
 
   serve(room: OpenRoom): void {
@@ -89,7 +88,7 @@ export class Connectivity {
 
   private async idle(): Promise<void> {
     this.hurry?.()
-    await this.changing
+    await this.turns.idle
   }
 
   private async start(): Promise<void> {

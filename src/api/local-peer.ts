@@ -14,6 +14,7 @@ import { OpenRoom } from './open-room.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
 import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
+import { Turns } from '../turns.ts'
 
 export interface PeerOptions {
   /** How long a participant may be silent before it is signalled stuck or gone. */
@@ -32,7 +33,7 @@ export class LocalPeer {
   readonly connectivity: Connectivity
   readonly liveDoor: LiveDoor
   private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
-  private changing: Promise<unknown> = Promise.resolve()
+  private readonly turns = new Turns()
 
   private constructor(
     readonly home: Home,
@@ -91,7 +92,7 @@ export class LocalPeer {
 
   /** Starts a room from its first entry, unless the home has it already. */
   addRoom(founding: Entry, pin?: Pin): Promise<OpenRoom> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       const { home } = this
       const { id } = founding
       const known = this.room(id)
@@ -114,7 +115,7 @@ export class LocalPeer {
       const resident = await store.load()
       await onStore((done) => rewind(store, resident, shared, pin, done))
     }
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       await this.stop(id, 'the room is being opened anew')
       const room = this.start(await load(this.home, id, change))
       this.connectivity.serve(room)
@@ -124,7 +125,7 @@ export class LocalPeer {
 
   /** Tells the others that its participants are gone, if they are there to hear it. */
   async close(): Promise<void> {
-    await this.changing
+    await this.turns.idle
     await this.liveDoor.close()
     const farewells = [...this.opened.values()].map(async ({ room, presence, share }) => {
       await share.saveLiveFiles()
@@ -158,12 +159,6 @@ export class LocalPeer {
     this.connectivity.network?.drop(id)
     await share.close()
     await room.close(reason)
-  }
-
-  private inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const changed = this.changing.then(change)
-    this.changing = changed.catch(() => undefined)
-    return changed
   }
 }
 

@@ -5,6 +5,7 @@ import { name, names, ref, refs } from '../room/names.ts'
 import { members, tasks, type Audience, type Member, type Task } from '../room/records.ts'
 import { need, type State } from '../room/state.ts'
 import { refusalError } from './refusals.ts'
+import { isRole } from '../room/roles.ts'
 
 export function checkName(typed: string): string {
   if (name.safeParse(typed).success) return typed
@@ -40,9 +41,6 @@ export function memberNamed(state: State, typed: string): Member {
   if (member) return member
   throw refusalError({ code: 'unknown_name', message: `no participant is called ${typed}` })
 }
-
-const isRole = (state: State, typed: string) =>
-  state.get(names, typed) !== undefined && !state.get(names, typed)?.id
 
 /** Leaves out what is neither a participant nor a role. */
 function knownAmong(state: State, typed: readonly string[]): Audience {

@@ -52,6 +52,11 @@ export class Replica {
     this.arrivals = this.ledger.head.count + this.tail.size
   }
 
+  /** Grows with each new entry and each new seal. */
+  get revision(): number {
+    return this.arrivals + this.ledger.head.number
+  }
+
   get room(): Room {
     return roomOf(this.ledger.state)
   }

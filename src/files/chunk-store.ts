@@ -5,6 +5,7 @@ import { CHUNK_BYTES } from '../limits.ts'
 import { sha256 } from '../log/crypto.ts'
 import type { Hash } from '../log/ids.ts'
 import { PRIVATE_FILE, syncFolder } from '../store/files.ts'
+import { Turns } from '../turns.ts'
 
 const MAX_UNSYNCED_BYTES = 256 * CHUNK_BYTES
 /** What a chunk counts for beside its bytes, so that empty ones are bounded too. */
@@ -28,7 +29,7 @@ export class ChunkStore {
   private end?: number
   private readonly unsynced = new Map<Hash, Extent>()
   private unsyncedBytes = 0
-  private syncing: Promise<void> = Promise.resolve()
+  private readonly turns = new Turns()
   private next?: Promise<void>
   private failed?: Promise<never>
   private isClosed = false
@@ -78,10 +79,7 @@ export class ChunkStore {
 
   /** Resolves once all that was added is on disk, and indexed in the room's next batch or before. */
   flush(): Promise<void> {
-    if (this.next) return this.next
-    const next = (this.next = this.syncing.then(() => this.sync()))
-    this.syncing = next.catch(() => undefined)
-    return next
+    return (this.next ??= this.turns.take(() => this.sync()))
   }
 
   async close(): Promise<void> {

@@ -51,10 +51,16 @@ export function onlyAmong(
   return refuse('not_authorized', `only ${namesIn(state, allowed).join(' or ')} may ${deed}`)
 }
 
+export const isRole = (state: State, name: string) =>
+  state.get(names, name) !== undefined && !state.get(names, name)?.id
+
 /** Someone must be named, and all who are must exist. */
 export function checkAudience(state: State, { members: ids, roles }: Audience): Refusal | undefined {
-  const isRole = (role: string) => state.get(names, role) !== undefined && !state.get(names, role)?.id
-  if (ids.length + roles.length > 0 && ids.every((id) => state.get(members, id)) && roles.every(isRole))
+  if (
+    ids.length + roles.length > 0 &&
+    ids.every((id) => state.get(members, id)) &&
+    roles.every((role) => isRole(state, role))
+  )
     return undefined
   return refuse('unknown_name', 'it names someone who is neither a participant nor a role')
 }

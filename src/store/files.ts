@@ -1,4 +1,12 @@
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+  type BigIntStats,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import { MeshError } from '../errors.ts'
 
@@ -48,3 +56,6 @@ export function blamingPath(path: string, error: unknown): unknown {
   const fault = PATH_FAULTS[(error as NodeJS.ErrnoException).code ?? '']
   return fault ? new MeshError('bad_path', `${path}: ${fault}`, 'Check the path, and try again.') : error
 }
+
+/** What neither a copy of a file or folder nor one made anew in its place has. */
+export const identityOf = ({ ino, birthtimeNs }: BigIntStats) => `${ino} ${birthtimeNs}`

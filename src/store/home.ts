@@ -5,7 +5,7 @@ import * as z from 'zod/mini'
 import { MeshError } from '../errors.ts'
 import { signerFromSeed, type Signer } from '../log/crypto.ts'
 import { entryId, type RoomId } from '../log/ids.ts'
-import { PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
+import { identityOf, PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
 import { Keyring, newSeed, readSeed, writeSeed } from './keyring.ts'
 import { IN_HOME, makeHomeFolder } from './paths.ts'
 
@@ -35,7 +35,7 @@ const UNSET: Settings = {
   paused: false,
 }
 
-const identityOf = ({ ino, birthtimeNs }: BigIntStats) => `${ino} ${birthtimeNs}\n`
+const stampOf = (stat: BigIntStats) => `${identityOf(stat)}\n`
 
 /** A peer's folder: its settings, its keys and its rooms' stores. One process at a time has it open. */
 export class Home {
@@ -59,7 +59,7 @@ export class Home {
     this.isCopy =
       recorded === undefined
         ? settings.rooms.length > 0
-        : recorded !== identityOf(statSync(stamp, { bigint: true }))
+        : recorded !== stampOf(statSync(stamp, { bigint: true }))
   }
 
   static async open(path: string): Promise<Home> {
@@ -95,7 +95,7 @@ export class Home {
 
   /** A new file that names its own inode and time of birth, neither of which a copy or a restore can keep. */
   stamp(): void {
-    replaceFile(join(this.path, IN_HOME.stamp), (file) => identityOf(fstatSync(file, { bigint: true })))
+    replaceFile(join(this.path, IN_HOME.stamp), (file) => stampOf(fstatSync(file, { bigint: true })))
   }
 
   async close(): Promise<void> {

@@ -13,6 +13,7 @@ import {
   red,
   relative,
   safe,
+  section,
   table,
   told,
   yellow,
@@ -114,9 +115,6 @@ const versionRow = (version: VersionView) => [
     .join(', '),
 ]
 
-const section = (title: string, items: readonly unknown[], lines: () => string[], hint?: string) =>
-  items.length === 0 ? [] : ['', bold(title), ...indented([...lines(), ...(hint ? [dim(hint)] : [])])]
-
 const accessLines: Renderers<'fs.grant'>['fs.grant'] = ({ path, private: isPrivate, access, settled }) => [
   told(`Who may now do what in ${bold(safe(path))}${isPrivate ? ', which is private' : ''}`, settled),
   ...indented(
@@ -140,23 +138,20 @@ export const fileRenderers: Renderers<keyof typeof fileSpecs> = {
     `${counted(files, 'file')}, ${conflicts.length > 0 ? red(counted(conflicts.length, 'conflict')) : 'no conflicts'}`,
     ...section(
       'In conflict',
-      conflicts,
-      () => fileTable(conflicts),
+      fileTable(conflicts),
       'Get, edit and put each. See both sides with: mesh fs diff <path>',
     ),
-    ...section('Written apart, and merged', merged, () => fileTable(merged)),
-    ...section('Not arrived; those who wrote them have them', missing, () => fileTable(missing)),
-    ...section('Locks', locks, () => lockTable(locks)),
+    ...section('Written apart, and merged', fileTable(merged)),
+    ...section('Not arrived; those who wrote them have them', fileTable(missing)),
+    ...section('Locks', lockTable(locks)),
     ...section(
       'Your void writes',
-      voids,
-      () => table(voids.map((version) => [safe(version.path), ...versionRow(version)])),
+      table(voids.map((version) => [safe(version.path), ...versionRow(version)])),
       'Get one back with: mesh fs cat <path> --at <entry>',
     ),
     ...section(
       'Live edits that are not saved yet',
-      unsaved,
-      () => unsaved.map(safe),
+      unsaved.map(safe),
       'They are kept here, and saved as soon as grants and locks allow.',
     ),
   ],

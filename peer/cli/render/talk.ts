@@ -9,12 +9,12 @@ import {
   excerpt,
   facts,
   green,
-  indented,
   provisional,
   quoted,
   red,
   relative,
   safe,
+  section,
   table,
   told,
 } from '../terminal.ts'
@@ -45,14 +45,8 @@ const itemLines = (items: readonly InboxItem[], isBrief = false) =>
     ...(hint ? [`  ${dim(hint)}`] : []),
   ])
 
-const section = (title: string, lines: readonly string[], omitted: number, command: string) =>
-  lines.length === 0
-    ? []
-    : [
-        '',
-        bold(title),
-        ...indented([...lines, ...(omitted > 0 ? [dim(`and ${omitted} more: ${command}`)] : [])]),
-      ]
+const shortened = (title: string, lines: readonly string[], omitted: number, command: string) =>
+  section(title, lines, omitted > 0 ? `and ${omitted} more: ${command}` : undefined)
 
 export const talkRenderers: Renderers<Exclude<keyof typeof talkSpecs, 'batch'>> = {
   post: ({ entry, settled }) => [told(`Posted ${entry.slice(0, 8)}`, settled)],
@@ -108,7 +102,7 @@ export const talkRenderers: Renderers<Exclude<keyof typeof talkSpecs, 'batch'>> 
   ],
   brief: ({ me, status, holding, delivered, asked, inbox, ready, omitted }) => {
     const sections = [
-      ...section(
+      ...shortened(
         'You hold',
         holding.length > 0
           ? [...taskTable(holding), dim('Next: mesh inform, renew, deliver or release <ref>')]
@@ -116,20 +110,20 @@ export const talkRenderers: Renderers<Exclude<keyof typeof talkSpecs, 'batch'>> 
         omitted.holding,
         'mesh tasks --mine',
       ),
-      ...section('For you', itemLines(inbox, true), omitted.inbox, 'mesh inbox'),
-      ...section(
+      ...shortened('For you', itemLines(inbox, true), omitted.inbox, 'mesh inbox'),
+      ...shortened(
         'Your deliveries that await a verdict',
         delivered.length > 0 ? taskTable(delivered) : [],
         omitted.delivered,
         'mesh tasks --mine',
       ),
-      ...section(
+      ...shortened(
         'Your open questions',
         asked.length > 0 ? questionTable(asked) : [],
         omitted.asked,
         'mesh decide list',
       ),
-      ...section(
+      ...shortened(
         'Ready to claim',
         ready.length > 0 ? [...taskTable(ready), dim('Next: mesh claim --next')] : [],
         omitted.ready,

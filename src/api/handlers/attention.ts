@@ -40,9 +40,9 @@ export const attentionHandlers: Handlers<'inbox' | 'wait' | 'brief'> = {
 
         // A deadline can pass with no entry or seal to show for it, as it does on a peer that is cut off.
         const dueMs = Math.min(Math.max(call.view.quietUntilMs - room.nowMs, 1), 60 * SECOND_MS)
-        const seen = replica.arrivals + replica.ledger.head.number
+        const seen = replica.revision
         const timeoutMs = Math.min(endMs - performance.now(), dueMs)
-        await room.until(() => replica.arrivals + replica.ledger.head.number !== seen, { timeoutMs, signal })
+        await room.until(() => replica.revision !== seen, { timeoutMs, signal })
       }
       throw new MeshError(
         'timeout',

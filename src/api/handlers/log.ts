@@ -102,7 +102,7 @@ export const logHandlers: Handlers<'log'> = {
 
     // Lines are read only as fast as the reader takes them, so a slow one needs no buffer.
     while (!signal?.aborted) {
-      const seen = replica.arrivals + replica.ledger.head.number
+      const seen = replica.revision
       const { lines, end } = pageAfter(room, cursor)
       const { view } = call
       const items = lines.map(([logged, after]) => ({ ...entryView(view, logged), cursor: textOf(after) }))
@@ -112,7 +112,7 @@ export const logHandlers: Handlers<'log'> = {
       if (items.length >= PAGE_LINES) await nextTurn()
       if (items.at(-1)?.settled) continue
       if (!follow) break
-      await room.until(() => replica.arrivals + replica.ledger.head.number !== seen, { signal })
+      await room.until(() => replica.revision !== seen, { signal })
     }
     return {}
   },

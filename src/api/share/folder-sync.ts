@@ -5,6 +5,7 @@ import { removeUnchanged } from '../../files/local-file.ts'
 import { makeFolder, statOf, type LocalFolder } from '../../files/local-folder.ts'
 import { baseName, below, pathFrom } from '../../files/path.ts'
 import { SECOND_MS } from '../../limits.ts'
+import { identityOf } from '../../store/files.ts'
 import type { Call } from '../call.ts'
 import { Copies } from './copies.ts'
 import { download, eachFile } from './download.ts'
@@ -19,10 +20,9 @@ const SETTLE_MS = SECOND_MS / 10
 const RETRY_MS = 10 * SECOND_MS
 
 /** Tells a folder from another that was at its path before. It is made if it is not there. */
-function identityOf(root: string): string {
+function folderIdentity(root: string): string {
   makeFolder(root)
-  const { ino, birthtimeNs } = statSync(root, { bigint: true })
-  return `${ino} ${birthtimeNs}`
+  return identityOf(statSync(root, { bigint: true }))
 }
 
 /** One pass that brings a local folder and a folder of the room into step. */
@@ -34,7 +34,7 @@ export async function syncOnce(
   name: string,
 ): Promise<void> {
   // A folder that was removed and made anew, or a disk that is not mounted, has lost nothing that anyone deleted.
-  const copies = new Copies(tree, identityOf(root))
+  const copies = new Copies(tree, folderIdentity(root))
   const mover: Mover = { call, tree, copies, transfer }
   const { report } = transfer
   const inRoom = () =>
@@ -108,7 +108,7 @@ function passOnDeletion(mover: Mover, folder: LocalFolder, path: string, found: 
     if (!(error instanceof MeshError) || error.code !== 'in_the_way') throw error
   }
   // The whole folder may have been moved away since the pass began.
-  if (copy.syncedIn !== identityOf(folder.root)) return
+  if (copy.syncedIn !== folderIdentity(folder.root)) return
   const held = copy.versions.filter((id) => found.heads.some((head) => head.id === id))
   if (held.length > 0 && !folder.leavesOut(file))
     deleteVersions(mover, tree.locate(found.name, 'write'), [[found, held]])
@@ -135,7 +135,7 @@ async function watchUntilReplaced(
   pass: Pass,
 ): Promise<void> {
   const { watch } = await import('chokidar')
-  const identity = identityOf(root)
+  const identity = folderIdentity(root)
   let wake = new AbortController()
   let folder = folderAt(root)
   const watcher = watch(folder.root, {
@@ -152,11 +152,11 @@ async function watchUntilReplaced(
   signal?.addEventListener('abort', onChange)
   try {
     await new Promise<void>((resolve) => watcher.once('ready', resolve))
-    while (!signal?.aborted && identityOf(root) === identity) {
+    while (!signal?.aborted && folderIdentity(root) === identity) {
       wake = new AbortController()
       const seen = share.changes
       const { hasFailed } = await pass()
-      if (identityOf(root) !== identity) return
+      if (folderIdentity(root) !== identity) return
       folder = folderAt(root)
       await room.until(() => share.changes !== seen, {
         signal: wake.signal,

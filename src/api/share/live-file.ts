@@ -14,6 +14,7 @@ import { Drafts } from './drafts.ts'
 import { stateOf } from './lineage.ts'
 import type { Share } from './share.ts'
 import { Tree } from './tree.ts'
+import { Turns } from '../../turns.ts'
 
 /** Each save stores the whole text and state, so they come at a pause in the typing, or after a long run of it. */
 const PAUSE_MS = 2 * SECOND_MS
@@ -35,7 +36,7 @@ export class LiveFile {
   editor?: EntryId
   private readonly drafts: Drafts
   private readonly included = new Set<EntryId>()
-  private working: Promise<unknown> = Promise.resolve()
+  private readonly turns = new Turns()
   private timer?: NodeJS.Timeout
   private unsavedSinceMs?: number
 
@@ -81,7 +82,7 @@ export class LiveFile {
 
   /** Takes in the versions that the document does not have yet. */
   catchUp(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       const tree = new Tree(this.share, this.reader)
       const heads = tree.find(this.place)?.heads ?? []
       for (const head of heads.filter(({ id }) => !this.included.has(id))) {
@@ -102,7 +103,7 @@ export class LiveFile {
 
   /** Writes what was edited here as a version. If that is refused, the edits stay in the drafts. */
   save(): Promise<EntryId | undefined> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       const { share, place, editor, drafts } = this
       if (!editor || !this.isUnsaved) return undefined
       const tree = new Tree(share, editor)
@@ -169,11 +170,5 @@ export class LiveFile {
     this.drafts.add(update, (this.editor = member))
     this.unsavedSinceMs ??= performance.now()
     this.saveSoon(Math.min(PAUSE_MS, this.unsavedSinceMs + LONGEST_MS - performance.now()))
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.working.then(work)
-    this.working = done.catch(() => undefined)
-    return done
   }
 }
