@@ -42,6 +42,11 @@ export class Call {
     return this.opened
   }
 
+  /** No room was named, and none is in use. */
+  get isRoomless(): boolean {
+    return this.where.room === undefined && !this.peer.home.settings.current
+  }
+
   get room(): OpenRoom {
     return (this.opened ??= this.roomNamed(this.where.room))
   }
@@ -64,7 +69,7 @@ export class Call {
     const { participants } = this.peer.home.settings
     const { as } = this.where
     if (as === undefined) {
-      if (participants.length > 1 && specOf(this.operation).signsOff) throw this.asRequired()
+      if (specOf(this.operation).signsOff) this.requireAs()
       return participants[0] as string
     }
     // A participant whose name got a suffix in the room answers to both.

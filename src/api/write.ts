@@ -49,7 +49,7 @@ export function authorOf(call: Call): Author {
 /** What an earlier call with the same key came to. */
 export function doneBefore<Result>(call: Call, input: WriteOptions): Result | undefined {
   const { room } = call
-  const keyed = input.key === undefined ? undefined : keyOf(call, input)
+  const keyed = keyOf(call, input)
   const earlier = keyed && room.recall<Keyed<Result>>(keyed.name)
   if (!earlier || earlier.input === keyed.input) return earlier?.result
   throw new MeshError(
@@ -60,7 +60,7 @@ export function doneBefore<Result>(call: Call, input: WriteOptions): Result | un
 }
 
 function noteDone<Result>(call: Call, input: WriteOptions, result: Result): void {
-  const keyed = input.key === undefined ? undefined : keyOf(call, input)
+  const keyed = keyOf(call, input)
   if (keyed) call.room.remember(keyed.name, { result, input: keyed.input } satisfies Keyed<Result>)
 }
 
@@ -111,7 +111,8 @@ export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: 
 
 /** Makes a retry with the key write anew, after its entry turned out void and another is to take its place. */
 export function forgetKey(call: Call, input: WriteOptions): void {
-  if (input.key !== undefined) call.room.remember(keyOf(call, input).name, undefined)
+  const keyed = keyOf(call, input)
+  if (keyed) call.room.remember(keyed.name, undefined)
 }
 
 /** Waits until the entry is on disk and, where asked, settled. Throws if it is void by then. */
@@ -146,7 +147,9 @@ export async function write<K extends Kind>(
   return receiptOf(await outcome(call, input, submit(call, input, intend)))
 }
 
-function keyOf(call: Call, { key, wait: _wait, timeout: _timeout, ...input }: WriteOptions) {
+function keyOf(call: Call, options: WriteOptions) {
+  if (options.key === undefined) return undefined
+  const { key, wait: _wait, timeout: _timeout, ...input } = options
   const fields = Object.entries(input).filter(([name]) => name !== 'as' && name !== 'room')
   const sorted = fields.sort(([a], [b]) => a.localeCompare(b, 'en'))
   return {

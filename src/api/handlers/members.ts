@@ -33,7 +33,7 @@ export const memberHandlers: Handlers<
       const { participants } = home.settings
       if (!participants.includes(name)) home.change({ participants: [...participants, name] })
     }
-    if (call.where.room === undefined && !home.settings.current) {
+    if (call.isRoomless) {
       enlist()
       return { name }
     }

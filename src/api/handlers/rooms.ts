@@ -31,7 +31,7 @@ export const roomHandlers: Handlers<'init' | 'whoami' | `room.${'create' | 'list
 
   whoami(_, call) {
     const { home } = call.peer
-    const room = call.where.room === undefined && !home.settings.current ? undefined : call.room
+    const room = call.isRoomless ? undefined : call.room
     const member = room && call.member
     return {
       name: member?.name ?? call.name,

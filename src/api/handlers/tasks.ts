@@ -6,7 +6,7 @@ import { refs } from '../../room/names.ts'
 import { taskIn, utteranceOf, type Kind } from '../../room/performatives.ts'
 import { byPosition, histories, tasks, type Task } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
-import { isReady, leaseOf } from '../../room/task-state.ts'
+import { leaseOf } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
 import { audienceNamed, checkRef, mentionsIn, taskNamed } from '../lookup.ts'
 import type { Checked } from '../operations.ts'
@@ -200,8 +200,7 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
       ? { records: [], omitted: 0 }
       : finishedIn(view, tasks, 'tasks', all || state !== undefined)
     const listed = ready ? readyTasks(view) : [...view.live(tasks), ...records].sort(byPosition)
-    const matches = (task: Task) =>
-      (!state || task.state === state) && (!me || task.lease?.holder === me) && (!ready || isReady(task))
+    const matches = (task: Task) => (!state || task.state === state) && (!me || task.lease?.holder === me)
     return { tasks: listed.filter(matches).map((task) => taskView(room, view, task)), omitted }
   },
 

@@ -8,7 +8,7 @@ import type { EntryId } from '../../log/ids.ts'
 import type { Neighbour } from '../../net/lane.ts'
 import type { Place } from '../../room/file-records.ts'
 import { isAtLeast } from '../../room/grants.ts'
-import { locksAround } from '../../room/locks.ts'
+import { checkUnlocked } from '../../room/locks.ts'
 import { refusalError } from '../refusals.ts'
 import { Drafts } from './drafts.ts'
 import { stateOf } from './lineage.ts'
@@ -66,11 +66,10 @@ export class LiveFile {
   /** Grants and locks, as the fold would judge a save now. */
   mayEdit(member: EntryId): boolean {
     const tree = new Tree(this.share, member)
-    const locks = locksAround(tree.view, this.place.path, this.share.room.nowMs, false)
     return (
       this.mayRead(member) &&
       isAtLeast(tree.gradeAt(this.place.path), 'write') &&
-      locks.every(({ holder }) => holder === member)
+      !checkUnlocked({ state: tree.view, author: tree.me, timeMs: this.share.room.nowMs }, this.place.path)
     )
   }
 
