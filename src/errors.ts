@@ -3,6 +3,9 @@ import type { RefusalCode } from './room/rule.ts'
 /** By the exit code that the command line gives them. Every refusal of the fold is a 1 as well. */
 const CODES = {
   1: [
+    'code_burnt',
+    'code_unknown',
+    'code_wrong',
     'conflict',
     'damaged',
     'history_differs',
@@ -22,6 +25,7 @@ const CODES = {
     'already_initialised',
     'as_required',
     'bad_address',
+    'bad_code',
     'bad_duration',
     'bad_input',
     'bad_link',
@@ -44,6 +48,7 @@ const CODES = {
     'wrong_key',
   ],
   4: [
+    'cannot_install',
     'cannot_listen',
     'content_missing',
     'daemon',

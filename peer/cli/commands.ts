@@ -38,14 +38,19 @@ function optionFor(name: string, field: Field): Option {
 export function declare(command: Command, fields: Fields): () => Record<string, unknown> {
   const positional = Object.entries(fields).filter(([, { argument }]) => argument)
   for (const [name, field] of positional) {
-    const label = (field.placeholder ?? kebab(name)) + (field.type === 'words' ? '...' : '')
+    const label = (field.placeholder ?? kebab(name)) + (field.type === 'words' || field.spaced ? '...' : '')
     command.addArgument(new Argument(field.required ? `<${label}>` : `[${label}]`, helpFor(field)))
   }
   for (const [name, field] of Object.entries(fields))
     if (!field.argument && field.type !== 'objects') command.addOption(optionFor(name, field))
   return () => ({
     ...command.opts(),
-    ...Object.fromEntries(positional.map(([name], at) => [name, command.processedArgs[at] as unknown])),
+    ...Object.fromEntries(
+      positional.map(([name, { spaced }], at) => {
+        const value: unknown = command.processedArgs[at]
+        return [name, spaced ? (value as string[]).join(' ') : value]
+      }),
+    ),
   })
 }
 

@@ -3,6 +3,7 @@ import { specOf, type Item, type Operation, type Output } from '../../src/api/op
 import type { TransferReport } from '../../src/api/results.ts'
 import type { Failure } from '../../src/errors.ts'
 import { fileRenderers, inBytes, transferLines } from './render/files.ts'
+import { inviteRenderers } from './render/invites.ts'
 import type { Renderers } from './render/renderer.ts'
 import { setupRenderers } from './render/setup.ts'
 import { talkRenderers } from './render/talk.ts'
@@ -16,6 +17,7 @@ const renderers: Renderers<Shown> = {
   ...fileRenderers,
   ...talkRenderers,
   ...setupRenderers,
+  ...inviteRenderers,
 }
 
 /** Shows what one call streams, and then its result, as JSON or for people. */

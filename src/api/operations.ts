@@ -1,4 +1,5 @@
 import type { CheckedInput, GivenInput, Spec } from './spec.ts'
+import { inviteSpecs } from './specs/invites.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
 import { taskSpecs } from './specs/tasks.ts'
@@ -8,11 +9,11 @@ export const GROUPS = {
   Tasks: taskSpecs,
   Files: fileSpecs,
   'Talk and attention': talkSpecs,
-  'Rooms, people and the network': setupSpecs,
+  'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs },
 }
 
 /** Every operation. A dot in a name is a space on the command line. */
-export const specs = { ...taskSpecs, ...fileSpecs, ...talkSpecs, ...setupSpecs }
+export const specs = { ...taskSpecs, ...fileSpecs, ...talkSpecs, ...setupSpecs, ...inviteSpecs }
 
 type Specs = typeof specs
 export type Operation = keyof Specs

@@ -30,6 +30,8 @@ export interface Field {
   readonly help: string
   /** Given by position on the command line. */
   readonly argument?: true
+  /** A last argument whose spaces need no quotes. */
+  readonly spaced?: true
   readonly required?: true
   /** What leaving it out is called, when that deserves a code of its own. */
   readonly missing?: { readonly code: ErrorCode; readonly message: string }

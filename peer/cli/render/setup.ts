@@ -18,7 +18,6 @@ import {
 import type { Renderers } from './renderer.ts'
 
 const CONDITIONS = { working: green, stuck: red, gone: dim }
-const OPEN_UP = 'mesh net listen 0.0.0.0:4780'
 
 export const findingLines = (findings: readonly Finding[]) =>
   findings.flatMap(({ code, message, remedy }) => [
@@ -81,18 +80,6 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
           `Epoch ${epoch} begins, with ${voters.join(', ')} voting.`,
           `Every other peer follows with: mesh room recover --adopt ${record}`,
         ],
-  invite: ({ link, expires, uses, reach, addresses }) => [
-    `mesh join ${link}`,
-    '',
-    `It admits ${counted(uses, 'peer')} and expires ${relative(expires)}. This peer must be online when it is used.`,
-    reach === 'machine'
-      ? `It works on this machine only. To reach further, run \`${OPEN_UP}\` and invite again.`
-      : `It works from wherever one of these can be reached: ${addresses.join(' ')}`,
-  ],
-  join: ({ room, name, settled, reach }) => [
-    told(`Joined ${bold(room.name)} as ${bold(name)}`, settled),
-    ...(reach === 'machine' ? [dim(`Peers on other machines can dial this one only after: ${OPEN_UP}`)] : []),
-  ],
   'agent.add': ({ name, settled }) => [
     told(`Added ${bold(name)}, who acts with --as ${name} or MESH_AS=${name}`, settled),
     "Verdicts, answers and an owner's acts from this home now need --as too.",

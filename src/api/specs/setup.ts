@@ -1,5 +1,4 @@
-import { MAX_PEERS } from '../../limits.ts'
-import type { Audit, Finding, MemberView, Progress, Receipt, RoomView, Status } from '../results.ts'
+import type { Audit, Finding, MemberView, Receipt, RoomView, Status } from '../results.ts'
 import { returns, type Field, type Spec } from '../spec.ts'
 
 const named = (help: string) =>
@@ -62,32 +61,6 @@ export const setupSpecs = {
     signsOff: true,
     errors: ['majority_in_reach', 'unknown_entry', 'paused'],
     output: returns<{ record: string; epoch: number; voters: string[]; adopted: boolean }>(),
-  },
-  invite: {
-    help: 'Make a link with which another peer can join (owners)',
-    example: 'mesh invite --role reviewer --uses 2',
-    input: {
-      role: { type: 'word', help: 'a role for whoever joins' },
-      noVote: { type: 'flag', help: 'never promote their peer to voter' },
-      uses: { type: 'integer', range: [1, MAX_PEERS], help: 'how many peers may join with it (default: 1)' },
-      expires: { type: 'duration', help: 'how long it works (default: 1d)' },
-    },
-    signsOff: true,
-    errors: ['not_authorized', 'paused'],
-    output: returns<{
-      link: string
-      expires: string
-      uses: number
-      reach: 'machine' | 'network'
-      addresses: string[]
-    }>(),
-  },
-  join: {
-    help: 'Join a room by its link, and use it',
-    example: 'mesh join meshlog:hFgg…',
-    input: { link: named('what `mesh invite` printed') },
-    errors: ['bad_link', 'invite_expired', 'invite_used', 'invite_unknown', 'unreachable', 'paused'],
-    output: returns<Receipt & { room: RoomView; name: string; reach: 'machine' | 'network' }, Progress>(),
   },
   'agent.add': {
     help: 'Add another participant to this peer',

@@ -1,0 +1,47 @@
+import { randomBytes } from 'node:crypto'
+import { isLoopback } from '../net/address.ts'
+import { encodeLink, SECRET_BYTES } from '../net/invite-link.ts'
+import type { Member } from '../room/records.ts'
+import { checkRoleName, isOwner } from '../room/roles.ts'
+import { inviteKey, type Invite } from './admission.ts'
+import type { LocalPeer } from './local-peer.ts'
+import { checkName } from './lookup.ts'
+import type { OpenRoom } from './open-room.ts'
+import { refusalError } from './refusals.ts'
+import type { Invitation, Reach } from './specs/invites.ts'
+import { timeOf } from './views/entries.ts'
+
+export interface Terms {
+  readonly role?: string
+  readonly vote: boolean
+  readonly uses: number
+  /** How long it works. */
+  readonly expiresMs: number
+  readonly withCode?: boolean
+}
+
+export const reachOf = (addresses: readonly string[]): Reach =>
+  addresses.every(isLoopback) ? 'machine' : 'network'
+
+export async function makeInvite(
+  peer: LocalPeer,
+  room: OpenRoom,
+  by: Member,
+  terms: Terms,
+): Promise<Invitation> {
+  const { role, vote, uses } = terms
+  if (!isOwner(by))
+    throw refusalError({
+      code: 'not_authorized',
+      message: `only an owner may invite, and ${by.name} is not one`,
+    })
+  const refusal = role === undefined ? undefined : checkRoleName(room.engine.view(), checkName(role))
+  if (refusal) throw refusalError(refusal)
+  const { addresses } = await peer.connectivity.up()
+  const secret = randomBytes(SECRET_BYTES)
+  const invite: Invite = { by: by.id, role, vote, usesLeft: uses, expiresMs: Date.now() + terms.expiresMs }
+  room.remember(inviteKey(secret), invite)
+  await room.synced()
+  const link = encodeLink({ room: room.id, inviter: peer.home.key.key, secret, addresses })
+  return { link, expires: timeOf(invite.expiresMs), uses, reach: reachOf(addresses), addresses }
+}

@@ -1,0 +1,138 @@
+import type { Pin } from '../engine/chain.ts'
+import { decodeFounding } from '../engine/setup.ts'
+import { MeshError } from '../errors.ts'
+import { SECOND_MS } from '../limits.ts'
+import { scopeOf } from '../log/crypto.ts'
+import type { Entry } from '../log/entry.ts'
+import { fromHex, type EntryId } from '../log/ids.ts'
+import { isLoopback } from '../net/address.ts'
+import { decodeLink, type InviteLink } from '../net/invite-link.ts'
+import type { JoinAnswer } from '../net/join.ts'
+import { members, peers, type Member } from '../room/records.ts'
+import type { Call } from './call.ts'
+import type { OpenRoom } from './open-room.ts'
+import type { Progress } from './results.ts'
+import { furthestInReach } from './views/status.ts'
+
+export interface JoinOptions {
+  readonly relay?: string
+  /** Called before the log is fetched, which goes on by itself even if the join then fails. */
+  readonly onAdmitted?: (room: OpenRoom) => void
+  readonly emit?: (progress: Progress[]) => unknown
+}
+
+const STALLED_MS = 20 * SECOND_MS
+const PROGRESS_MS = SECOND_MS / 4
+/** A join is done without it, but people expect the others to count on the new peer once it returns. */
+const COURTESY_MS = 3 * SECOND_MS
+
+const ASK_AGAIN = 'Ask an owner for a new link from: mesh invite'
+const REFUSALS = {
+  invite_unknown: 'the inviter does not know that link',
+  invite_expired: 'the link has expired',
+  invite_used: 'the link has been used as often as it allows',
+  not_authorized: 'whoever made the link can no longer admit anyone with it',
+  room_full: 'the room is full',
+}
+
+function unreachable({ addresses }: InviteLink): MeshError {
+  const hint = addresses.every(isLoopback)
+    ? "This link works only on the inviter's own machine, while its daemon runs. For another machine, the inviter runs `mesh net listen 0.0.0.0:4780` and makes a new link."
+    : 'The inviter must be online. Check that its daemon runs and that no firewall is in the way, then try again.'
+  return new MeshError('unreachable', `the inviter did not answer at ${addresses.join(' or ')}`, hint)
+}
+
+async function askToJoin(call: Call, link: InviteLink): Promise<Exclude<JoinAnswer, { refused: string }>> {
+  const { home, connectivity } = call.peer
+  const network = await connectivity.up()
+  const { room, secret, inviter, addresses } = link
+  const { name } = call
+  const { signer, next } = home.keyring.addPair()
+  const proof = signer.sign(scopeOf('join', room), fromHex(home.key.key))
+  const answer = await network
+    .askToJoin(inviter, addresses, { room, secret, name, key: signer.key, next, proof })
+    .catch(() => undefined)
+  if (!answer) throw unreachable(link)
+  if ('refused' in answer) throw new MeshError(answer.refused, REFUSALS[answer.refused], ASK_AGAIN)
+  return answer
+}
+
+/** A copy from before leaving, or from a file, may know neither the inviter nor a recovery since, so it takes the pin too. */
+async function roomAt({ peer }: Call, founding: Entry, pin: Pin): Promise<OpenRoom> {
+  const room = await peer.addRoom(founding, pin)
+  const { engine } = room
+  const { number } = engine.replica.ledger.head
+  const isOutside = room.hosted(room.settled).length === 0 || !engine.door.admits(pin.peer)
+  const isPinned = engine.chain.pin?.peer === pin.peer
+  return isOutside && !isPinned && number < pin.number ? peer.follow(room, number, pin) : room
+}
+
+/** Waits for as long as entries keep coming. */
+async function catchUp(
+  call: Call,
+  room: OpenRoom,
+  admission: EntryId,
+  emit: JoinOptions['emit'],
+): Promise<void> {
+  const { replica, chain } = room.engine
+  const isIn = () => !chain.pin && replica.has(admission)
+  let held = 0
+  let heldSinceMs = performance.now()
+  while (!(await room.until(isIn, { timeoutMs: PROGRESS_MS }))) {
+    if (replica.arrivals > held) [held, heldSinceMs] = [replica.arrivals, performance.now()]
+    if (call.signal?.aborted || performance.now() - heldSinceMs > STALLED_MS) {
+      throw new MeshError(
+        'unreachable',
+        'this peer was admitted, but the inviter stopped sending the log',
+        'It goes on by itself once the inviter is back. Watch it with: mesh status',
+      )
+    }
+    await emit?.([{ held, total: Math.max(held, furthestInReach(room)) }])
+  }
+}
+
+/** Turns a link or a code into a room that this peer is in, and has caught up with. */
+export async function joinRoom(
+  call: Call,
+  typed: string,
+  options: JoinOptions = {},
+): Promise<{ room: OpenRoom; member: Member; settled: boolean }> {
+  const { peer } = call
+  const { home, connectivity } = peer
+  const link = decodeLink(typed)
+  const { inviter, addresses } = link
+  if (inviter === home.key.key)
+    throw new MeshError(
+      'bad_link',
+      'this peer made that link itself',
+      'Use it in another home, or add a participant here with: mesh agent add <name>',
+    )
+  const answer = await askToJoin(call, link)
+  const founding = decodeFounding(answer.founding)
+  if (founding?.id !== link.room)
+    throw new MeshError('bad_link', 'the inviter answered for another room than the link names', ASK_AGAIN)
+
+  const hasLostStore = answer.isReturning && !peer.room(founding.id)
+  const room = await roomAt(call, founding, { number: answer.seal, hash: answer.hash, peer: inviter })
+  const { engine } = room
+  // Its votes were in that store.
+  if (hasLostStore) room.setSuspect(true)
+  options.onAdmitted?.(room)
+  room.book.learn(inviter, 'named', addresses)
+  const network = await connectivity.up()
+  // If this fails, the room's own dialling goes on trying.
+  await network.link(room.id, addresses, inviter).catch(() => undefined)
+  await catchUp(call, room, answer.member, options.emit)
+
+  const isReady = () => room.settled.get(peers, home.key.key)?.ready === true
+  peer.presenceIn(room).active(answer.member)
+  await network.dialAll(room.id)
+  await room.until(() => (isReady() && engine.replica.tail.size === 0) || !engine.canSettle, {
+    timeoutMs: COURTESY_MS,
+  })
+  const member = engine.view().get(members, answer.member)
+  if (!member || member.removed) throw new MeshError('not_member', 'the admission did not stand', ASK_AGAIN)
+  const settled = room.settled.get(members, member.id) !== undefined
+  await room.synced()
+  return { room, member, settled }
+}
