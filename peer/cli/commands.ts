@@ -1,5 +1,5 @@
 import { Argument, Command, CommanderError, Option } from 'commander'
-import { kebab, type Field, type Fields } from '../../src/api/spec.ts'
+import { isTypable, kebab, type Field, type Fields } from '../../src/api/spec.ts'
 import { MeshError } from '../../src/errors.ts'
 import { report } from './terminal.ts'
 
@@ -18,6 +18,8 @@ const helpFor = ({ help, choices, type, required, argument }: Field) =>
   (type === 'text' ? '; - reads standard input' : '') +
   (required && !argument ? ' (required)' : '')
 
+const isRepeated = ({ type }: Field) => type === 'words' || type === 'texts'
+
 function optionFor(name: string, field: Field): Option {
   const value =
     field.type === 'flag'
@@ -29,20 +31,18 @@ function optionFor(name: string, field: Field): Option {
   )
   // To commander, --no-vote would be the negation of a --vote.
   option.negate = false
-  return field.type === 'words' || field.type === 'texts'
-    ? option.argParser((item, items?: string[]) => [...(items ?? []), item])
-    : option
+  return isRepeated(field) ? option.argParser((item, items?: string[]) => [...(items ?? []), item]) : option
 }
 
 /** Gives a command its arguments and flags. Returns how to read their values once it has been parsed. */
 export function declare(command: Command, fields: Fields): () => Record<string, unknown> {
   const positional = Object.entries(fields).filter(([, { argument }]) => argument)
   for (const [name, field] of positional) {
-    const label = (field.placeholder ?? kebab(name)) + (field.type === 'words' || field.spaced ? '...' : '')
+    const label = (field.placeholder ?? kebab(name)) + (isRepeated(field) || field.spaced ? '...' : '')
     command.addArgument(new Argument(field.required ? `<${label}>` : `[${label}]`, helpFor(field)))
   }
   for (const [name, field] of Object.entries(fields))
-    if (!field.argument && field.type !== 'objects') command.addOption(optionFor(name, field))
+    if (!field.argument && isTypable(field)) command.addOption(optionFor(name, field))
   return () => ({
     ...command.opts(),
     ...Object.fromEntries(

@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { GROUPS, specOf, specs, type Operation } from '../../src/api/operations.ts'
-import { EVERYWHERE, ON_WRITES } from '../../src/api/spec.ts'
+import { EVERYWHERE, ON_WRITES, type Spec } from '../../src/api/spec.ts'
 import { commandsAlong, declare, newProgram } from './commands.ts'
-import { run, runEdit, type Globals } from './run.ts'
+import { HANDWRITTEN, type Handwritten } from './handwritten.ts'
+import { run, type Globals } from './run.ts'
 
 /** Words that only gather commands. */
 const FAMILIES: Record<string, string> = {
@@ -48,31 +49,39 @@ export function meshProgram(words: readonly string[]): Command {
 
   // Declaring every command takes longer than most take to run, so only help and mistakes pay for that.
   const isTyped = (name: string) => name.split('.').every((word) => words.includes(word))
-  const needsAll = words.some((word) => HELP.includes(word)) || !Object.keys(specs).some(isTyped)
+  const needsAll =
+    words.some((word) => HELP.includes(word)) || !Object.keys({ ...specs, ...HANDWRITTEN }).some(isTyped)
   const isWanted = (name: string) => needsAll || words.includes(name.replace(/\..*/, ''))
+
+  function add(
+    name: string,
+    group: string,
+    { help, example, input }: Pick<Spec, 'help' | 'example' | 'input'>,
+    act: Handwritten['run'],
+  ): void {
+    const command = commandAt(program, name, group)
+      .description(help)
+      .addHelpText('after', `\nExample:\n  ${example}`)
+    const typed = declare(command, input)
+    command.action(async () => {
+      process.exitCode = (await act(typed(), program.opts<Globals>())) ?? 0
+    })
+  }
 
   for (const [group, members] of Object.entries(GROUPS)) {
     for (const operation of Object.keys(members) as Operation[]) {
-      const { help, example, input, writes, forPrograms, aliases = [] } = specOf(operation)
-      if (forPrograms) continue
-      for (const name of [operation, ...aliases].filter(isWanted)) {
-        const command = commandAt(program, name, group)
-          .description(help)
-          .addHelpText('after', `\nExample:\n  ${example}`)
-        const typed = declare(command, writes ? { ...input, ...ON_WRITES } : input)
-        command.action(async () => {
-          process.exitCode = await run(operation, typed(), program.opts<Globals>())
-        })
+      const spec = specOf(operation)
+      if (spec.forPrograms) continue
+      for (const name of [operation, ...(spec.aliases ?? [])].filter(isWanted)) {
+        const input = spec.writes ? { ...spec.input, ...ON_WRITES } : spec.input
+        add(name, group, { ...spec, input }, (typed, globals) => run(operation, typed, globals))
       }
     }
   }
-
-  const edit = commandAt(program, 'fs.edit', 'Files')
-    .description('Edit a text file in your $EDITOR; each save merges with what others type')
-    .addHelpText('after', '\nExample:\n  mesh fs edit docs/notes.md')
-  edit
-    .argument('<path>', 'a file of the room, which need not exist yet')
-    .action((path: string) => runEdit(path, program.opts<Globals>()))
+  for (const [name, handwritten] of Object.entries(HANDWRITTEN)) {
+    if (isWanted(name))
+      add(name, handwritten.group, handwritten, (typed, globals) => handwritten.run(typed, globals))
+  }
 
   const demo = commandAt(program, 'demo', 'Other')
     .description('Watch three real peers race, split, heal and finish a task')

@@ -34,9 +34,8 @@ export async function run(
   typed: Record<string, unknown>,
   globals: Globals,
 ): Promise<number> {
-  const { env } = process
   const { json = false } = globals
-  const provisional = globals.provisional ?? ['1', 'true'].includes(env.MESH_PROVISIONAL ?? '')
+  const provisional = isProvisional(globals)
   const exitFor = (op: unknown, wait: unknown, { settled }: Partial<Receipt>) =>
     settled === false && !provisional && (wait || (isOperation(op) && specOf(op).contends)) ? UNSETTLED : 0
 
@@ -76,7 +75,10 @@ export async function run(
   }
 }
 
-const whereIn = ({ room, as }: Globals) => ({
+export const isProvisional = ({ provisional }: Globals) =>
+  provisional ?? ['1', 'true'].includes(process.env.MESH_PROVISIONAL ?? '')
+
+export const whereIn = ({ room, as }: Globals) => ({
   room: room ?? (process.env.MESH_ROOM || undefined),
   as: as ?? (process.env.MESH_AS || undefined),
 })

@@ -39,11 +39,27 @@ export interface Field {
   readonly range?: readonly [min: number, max: number]
   /** A path that is the caller's working folder unless given. */
   readonly here?: true
+  /** It has no flag on the command line. */
+  readonly forPrograms?: true
   readonly short?: string
   readonly placeholder?: string
 }
 
 export type Fields = Readonly<Record<string, Field>>
+
+export const isTypable = (field: Field) => field.type !== 'objects' && !field.forPrograms
+
+/** How `mesh mcp` offers an operation. */
+export interface Tool {
+  /** What an agent should know beyond the operation's help. */
+  readonly advice?: string
+  /** It changes nothing in the room or on the disk. */
+  readonly reads?: true
+  /** Fields that an agent may not give. */
+  readonly without?: readonly string[]
+  /** Fields that the tool gives by itself. */
+  readonly fixed?: Readonly<Record<string, unknown>>
+}
 
 /** An operation, as data alone. The command line, the local API, the client and the reference are views of it. */
 export interface Spec<Output = unknown, Item = unknown> {
@@ -60,6 +76,8 @@ export interface Spec<Output = unknown, Item = unknown> {
   readonly streams?: true
   /** It has no command of its own. */
   readonly forPrograms?: true
+  /** Only with this is it an MCP tool. Never for a person's approval, nor for an owner's or a key's business. */
+  readonly tool?: Tool
   readonly aliases?: readonly string[]
   readonly errors?: readonly ErrorCode[]
   /** Carries the types of the result and of streamed items. It has no value. */

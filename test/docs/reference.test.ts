@@ -1,14 +1,15 @@
 import { format, resolveConfig } from 'prettier'
 import { expect, test } from 'vitest'
-import { commandOf, GROUPS, specOf, type Operation } from '../../src/api/operations.ts'
-import { EVERYWHERE, ON_WRITES, spelling, type Fields } from '../../src/api/spec.ts'
+import { HANDWRITTEN } from '../../peer/cli/handwritten.ts'
+import { commandOf, GROUPS } from '../../src/api/operations.ts'
+import { EVERYWHERE, isTypable, ON_WRITES, spelling, type Fields, type Spec } from '../../src/api/spec.ts'
 import { exitCodeOf } from '../../src/errors.ts'
 
 const PAGE = 'docs/commands.md'
 
 function fieldTable(fields: Fields): string[] {
   const rows = Object.entries(fields)
-    .filter(([, { type }]) => type !== 'objects')
+    .filter(([, field]) => isTypable(field))
     .map(([name, field]) => {
       const takes = field.choices?.join(', ') ?? (field.type === 'flag' ? '' : field.type)
       return `| \`${spelling(name, field)}\` | ${takes} | ${field.required ? 'Required: ' : ''}${field.help} |`
@@ -16,9 +17,11 @@ function fieldTable(fields: Fields): string[] {
   return rows.length === 0 ? [] : ['| Input | Takes | Meaning |', '| --- | --- | --- |', ...rows, '']
 }
 
-function section(operation: Operation): string[] {
-  const { help, example, input, writes, contends, signsOff, errors, aliases } = specOf(operation)
+function section([operation, spec]: [string, Omit<Spec, 'output'>]): string[] {
+  const { help, example, input, writes, contends, signsOff, errors, aliases, forPrograms, tool } = spec
   const notes = [
+    forPrograms && 'For [programs](library.md) only.',
+    tool && 'Also an [MCP tool](agents.md#tools).',
     writes && 'A write.',
     contends && 'Waits to settle while a majority is in reach.',
     signsOff && 'Needs `--as` in a home with several participants.',
@@ -56,7 +59,10 @@ test('the command reference is what the specs say', async () => {
     ...Object.entries(GROUPS).flatMap(([group, specs]) => [
       `## ${group}`,
       '',
-      ...(Object.keys(specs) as Operation[]).flatMap(section),
+      ...Object.entries(specs).flatMap(section),
+      ...Object.entries(HANDWRITTEN)
+        .filter(([, command]) => command.group === group)
+        .flatMap(section),
     ]),
   ]
   const formatted = await format(page.join('\n'), { ...(await resolveConfig(PAGE)), filepath: PAGE })
