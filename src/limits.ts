@@ -45,6 +45,12 @@ export const MAX_DOCUMENT_BYTES = 8 * MiB
 /** The list of the files of one delivery. */
 export const MAX_LISTING_BYTES = 16 * MiB
 
+/** Failed handshakes that burn a code at its inviter, and that a joiner spends on one. */
+export const MAX_CODE_GUESSES = 10
+export const MAX_CODE_TRIES = 3
+/** The codes that one peer answers for. */
+export const MAX_CODES = 64
+
 /** Bounds on a local client. */
 export const MAX_REQUEST_BYTES = 16 * MiB
 

@@ -12,6 +12,7 @@ export const IN_HOME = {
   settings: 'home.json',
   peerKey: 'peer.key',
   stamp: 'stamp',
+  codes: 'codes.json',
   keys: 'keys',
   rooms: 'rooms',
   edits: 'edits',
