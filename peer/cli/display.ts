@@ -16,6 +16,9 @@ const renderers: Renderers<Shown> = {
   ...taskRenderers,
   ...fileRenderers,
   ...talkRenderers,
+  'jobs.claim': () => [],
+  'jobs.hold': () => [],
+  'leases.tend': () => [],
   ...setupRenderers,
   ...inviteRenderers,
 }

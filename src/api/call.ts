@@ -108,6 +108,12 @@ export class Call {
       throw this.asRequired()
   }
 
+  /** For an act on what is another's, which a caller can rule out with `own`. */
+  actAsOwner({ own }: { own?: boolean }, message: string): void {
+    if (own) throw new MeshError('not_authorized', message, 'Ask them, or an owner, to do it.')
+    this.requireAs()
+  }
+
   /** Opens the room anew on another history, and goes on in that one. */
   async follow(shared: number, pin: Pin): Promise<OpenRoom> {
     return (this.opened = await this.peer.follow(this.room, shared, pin))

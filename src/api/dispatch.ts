@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { MeshError } from '../errors.ts'
 import { Call, type Handlers } from './call.ts'
+import { agentHandlers } from './handlers/agents.ts'
 import { archiveHandlers } from './handlers/archive.ts'
 import { attentionHandlers } from './handlers/attention.ts'
 import { doctorHandlers } from './handlers/doctor.ts'
@@ -38,6 +39,7 @@ const handlers: Handlers<Operation> = {
   ...taskHandlers,
   ...talkHandlers,
   ...attentionHandlers,
+  ...agentHandlers,
   ...logHandlers,
   ...roomHandlers,
   ...inviteHandlers,

@@ -1,4 +1,5 @@
 import type { CheckedInput, GivenInput, Spec } from './spec.ts'
+import { agentSpecs } from './specs/agents.ts'
 import { inviteSpecs } from './specs/invites.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
@@ -9,11 +10,19 @@ export const GROUPS = {
   Tasks: taskSpecs,
   Files: fileSpecs,
   'Talk and attention': talkSpecs,
+  'Agents and workers': agentSpecs,
   'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs },
 }
 
 /** Every operation. A dot in a name is a space on the command line. */
-export const specs = { ...taskSpecs, ...fileSpecs, ...talkSpecs, ...setupSpecs, ...inviteSpecs }
+export const specs = {
+  ...taskSpecs,
+  ...fileSpecs,
+  ...talkSpecs,
+  ...agentSpecs,
+  ...setupSpecs,
+  ...inviteSpecs,
+}
 
 type Specs = typeof specs
 export type Operation = keyof Specs

@@ -3,12 +3,13 @@ import type { EntryId } from '../log/ids.ts'
 import { members, type Condition, type Member } from '../room/records.ts'
 import { leaseOf, tasksHeldBy } from '../room/task-state.ts'
 import type { OpenRoom } from './open-room.ts'
+import { renewAll } from './renewal.ts'
 
 export const DEFAULT_SILENCE_MS = 15 * MINUTE_MS
 
 /**
  * Publishes the condition of this peer's participants from what it sees of them, and only when that changes.
- * It never renews a lease: a hung agent must not keep its task because its daemon lives.
+ * It renews no lease unasked: a hung agent must not keep its task because its daemon lives.
  */
 export class Presence {
   private readonly startedMs = Date.now()
@@ -46,6 +47,21 @@ export class Presence {
       count(-1)
       this.see(member)
     }
+  }
+
+  /** Renews what it holds while it shows signs of life, here or to the caller. Gives the time until the next call. */
+  tend(member: Member, callerSilentMs: number): number {
+    const { id } = member
+    const seenMs = Math.max(this.seenMs.get(id) ?? 0, Date.now() - callerSilentMs)
+    this.seenMs.set(id, seenMs)
+    const leftMs = this.attached.get(id) ? this.silenceMs : seenMs + this.silenceMs - Date.now()
+    if (leftMs <= 0) {
+      this.review()
+      return Infinity
+    }
+    if (member.signal?.auto) this.publish(member, 'working')
+    const nextMs = renewAll(this.room, member)
+    return nextMs < Infinity ? Math.min(nextMs, leftMs) : Infinity
   }
 
   stop(): void {

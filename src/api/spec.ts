@@ -98,6 +98,18 @@ export const ON_WRITES = {
   key: { type: 'word', help: 'a retry with the same key writes nothing and gives the first result' },
 } as const satisfies Fields
 
+export const LIMIT = {
+  type: 'integer',
+  range: [1, Number.MAX_SAFE_INTEGER],
+  help: 'show at most this many',
+} as const satisfies Field
+
+export const OWN = {
+  type: 'flag',
+  forPrograms: true,
+  help: "refuse rather than use an owner's authority",
+} as const satisfies Field
+
 export const fieldsOf = (spec: Spec): Fields => ({
   ...spec.input,
   ...(spec.writes ? ON_WRITES : {}),

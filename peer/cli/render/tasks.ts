@@ -107,7 +107,7 @@ export const taskRenderers: Renderers<keyof typeof taskSpecs> = {
       ? taskTable(tasks)
       : ['No tasks to show. Announce one with: mesh announce <ref> --body <text>']),
     ...(omitted > 0
-      ? [dim(`${counted(omitted, 'earlier finished task')} left out. List all with: mesh tasks --all`)]
+      ? [dim(`${counted(omitted, 'more task')} left out. List all with: mesh tasks --all`)]
       : []),
   ],
   show: ({ task }) => [

@@ -67,7 +67,8 @@ export const accessHandlers: Handlers<`fs.${'lock' | 'unlock' | 'request' | 'gra
         )
         const lock = call.view.get(locks, place.path)
         // Ending another's lock is an owner's act.
-        if (lock && lock.holder !== call.me.id) call.requireAs()
+        if (lock && lock.holder !== call.me.id)
+          call.actAsOwner(input, `someone else has the lock on ${shown(name)}`)
         return { kind: 'file.unlock', body: { ...place, lock: lock?.id } }
       }),
 

@@ -4,6 +4,8 @@ import { SECOND_MS } from '../../limits.ts'
 import { byPosition, tasks, type Task } from '../../room/records.ts'
 import { isReady } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
+import type { Checked } from '../operations.ts'
+import type { InboxItem } from '../results.ts'
 import { openQuestions, questionView } from '../views/attention.ts'
 import { Inbox } from '../views/inbox.ts'
 import { memberView, reachablePeers } from '../views/people.ts'
@@ -15,34 +17,43 @@ const BRIEF_LINES = 8
 
 const inboxOf = ({ room, view, me }: Call) => new Inbox(room, view, me)
 
+/** Until the room may look different, or for at most `timeoutMs`. */
+export async function nextChange({ room, view, signal }: Call, timeoutMs: number): Promise<void> {
+  const { engine } = room
+  const { canSettle, replica } = engine
+  const seen = replica.revision
+  // A deadline can pass with no entry or seal to show for it, as it does on a peer that is cut off.
+  const dueMs = Math.min(view.quietUntilMs - room.nowMs, timeoutMs, 60 * SECOND_MS)
+  await room.until(() => replica.revision !== seen || engine.canSettle !== canSettle, {
+    timeoutMs: Math.max(dueMs, 1),
+    signal,
+  })
+}
+
+function unreadFor(call: Call, { mark, limit }: Checked<'inbox'>): InboxItem[] {
+  const inbox = inboxOf(call)
+  const { unread } = inbox
+  const items = unread.slice(0, limit)
+  if (mark && items.length > 0) inbox.markRead(items.length < unread.length ? items : undefined)
+  return items
+}
+
 export const attentionHandlers: Handlers<'inbox' | 'wait' | 'brief'> = {
-  inbox({ mark }, call) {
+  inbox(input, call) {
     call.presence.active(call.me.id)
-    const inbox = inboxOf(call)
-    const items = inbox.unread
-    if (mark && items.length > 0) inbox.markRead()
-    return { items }
+    return { items: unreadFor(call, input) }
   },
 
   // It looks at the state rather than at events, so what came while the agent was busy is not lost.
-  wait: ({ timeout = Infinity, mark, tasks: orTasks }, call) =>
+  wait: ({ timeout = Infinity, tasks: orTasks, ...input }, call) =>
     call.presence.whileAttached(call.me.id, async () => {
-      const { room, signal } = call
-      const { replica } = room.engine
       const endMs = performance.now() + timeout
-      while (!signal?.aborted) {
-        const inbox = inboxOf(call)
-        const items = inbox.unread
-        const ready = call.view.live(tasks).filter(isReady).length
-        if (mark && items.length > 0) inbox.markRead()
-        if (items.length > 0 || (orTasks && ready > 0)) return { items, ready }
+      while (!call.signal?.aborted) {
+        const items = unreadFor(call, input)
+        const ready = items.length > 0 || orTasks ? call.view.live(tasks).filter(isReady).length : 0
+        if (items.length > 0 || ready > 0) return { items, ready }
         if (performance.now() >= endMs) break
-
-        // A deadline can pass with no entry or seal to show for it, as it does on a peer that is cut off.
-        const dueMs = Math.min(Math.max(call.view.quietUntilMs - room.nowMs, 1), 60 * SECOND_MS)
-        const seen = replica.revision
-        const timeoutMs = Math.min(endMs - performance.now(), dueMs)
-        await room.until(() => replica.revision !== seen, { timeoutMs, signal })
+        await nextChange(call, endMs - performance.now())
       }
       throw new MeshError(
         'timeout',

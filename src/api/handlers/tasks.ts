@@ -1,10 +1,9 @@
 import { MeshError } from '../../errors.ts'
-import { present } from '../../invariant.ts'
 import { DEFAULT_LEASE_MS, DEFAULT_UNCLAIMED_MS } from '../../limits.ts'
 import type { EntryId } from '../../log/ids.ts'
 import { refs } from '../../room/names.ts'
-import { taskIn, utteranceOf, type Kind } from '../../room/performatives.ts'
-import { byPosition, histories, tasks, type Task } from '../../room/records.ts'
+import { taskIn, utteranceOf, type Body, type Kind } from '../../room/performatives.ts'
+import { byPosition, histories, isFinished, tasks, type Task } from '../../room/records.ts'
 import { need } from '../../room/state.ts'
 import { leaseOf } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
@@ -32,9 +31,11 @@ async function writeOnTask<K extends Kind>(
 }
 
 /** The task, and the claim that its holder would be acting under. */
-function underClaim(call: Call, ref: string) {
-  const { id, lease, lapsed } = taskNamed(call.view, ref)
-  return { task: id, claim: (lease ?? lapsed)?.claim }
+function underClaim(call: Call, { ref, claim: meant }: { ref: string; claim?: string }) {
+  const { id, lease, lapsed, ref: name } = taskNamed(call.view, ref)
+  const claim = (lease ?? lapsed)?.claim
+  if (meant === undefined || meant === claim) return { task: id, claim }
+  throw refusalError({ code: 'not_holder', message: `${name} is no longer under that claim` }, name)
 }
 
 function underReview(call: Call, ref: string) {
@@ -55,11 +56,12 @@ function isEndedInBatch({ onWritten, room, view }: Call, { entry, task }: TaskRe
 }
 
 /** A claim is only worth having while its lease is live, so one that settled too late is a failure. */
-async function claim(call: Call, input: Checked<'claim'>, choose: () => Task): Promise<TaskReceipt> {
-  const receipt = await writeOnTask(call, input, () => ({
-    kind: 'claim',
-    body: { task: choose().id, leaseMs: input.lease },
-  }))
+export async function claim(
+  call: Call,
+  input: WriteOptions,
+  choose: () => Body<'claim'>,
+): Promise<TaskReceipt> {
+  const receipt = await writeOnTask(call, input, () => ({ kind: 'claim', body: choose() }))
   const { entry, settled, task } = receipt
   if (need(call.view, tasks, task.id).lease?.claim === entry || isEndedInBatch(call, receipt)) return receipt
   throw refusalError(
@@ -78,7 +80,7 @@ async function claimNext(call: Call, input: Checked<'claim'>): Promise<TaskRecei
       return await claim(call, input, () => {
         const salt = call.room.engine.canSettle && lost.size === 0 ? undefined : call.me.id
         chosen = readyTasks(call.view, salt).find(({ id }) => !lost.has(id))
-        if (chosen) return chosen
+        if (chosen) return { task: chosen.id, leaseMs: input.lease }
         throw new MeshError(
           'nothing_ready',
           'no task is ready to claim',
@@ -130,7 +132,8 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
         'For example: mesh claim fix-login',
       )
     await call.peer.connectivity.triedFor(call.room)
-    return next ? claimNext(call, input) : claim(call, input, () => taskNamed(call.view, present(ref, 'ref')))
+    if (ref === undefined) return claimNext(call, input)
+    return claim(call, input, () => ({ task: taskNamed(call.view, ref).id, leaseMs: input.lease }))
   },
 
   inform: (input, call) =>
@@ -146,14 +149,14 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
   renew: (input, call) =>
     writeOnTask(call, input, () => ({
       kind: 'renew',
-      body: { ...underClaim(call, input.ref), leaseMs: input.lease },
+      body: { ...underClaim(call, input), leaseMs: input.lease },
     })),
 
   release: (input, call) =>
     writeOnTask(call, input, () => {
       const { force = false } = input
       if (force) call.requireAs()
-      return { kind: 'release', body: { ...underClaim(call, input.ref), force, text: input.body } }
+      return { kind: 'release', body: { ...underClaim(call, input), force, text: input.body } }
     }),
 
   async deliver(input, call) {
@@ -168,7 +171,7 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
         : undefined
     return writeOnTask(call, input, () => ({
       kind: 'deliver',
-      body: { ...underClaim(call, ref), artifact, evidence, text: body },
+      body: { ...underClaim(call, input), artifact, evidence, text: body },
     }))
   },
 
@@ -188,11 +191,11 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
     writeOnTask(call, input, () => {
       const task = taskNamed(call.view, input.ref)
       // Cancelling another's task is an owner's act.
-      if (task.announcer !== call.me.id) call.requireAs()
+      if (task.announcer !== call.me.id) call.actAsOwner(input, `${task.ref} was announced by someone else`)
       return { kind: 'cancel', body: { task: task.id, text: input.body } }
     }),
 
-  tasks({ state, mine, ready, all = false }, call) {
+  tasks({ state, mine, ready, all = false, limit }, call) {
     const { room, view } = call
     const me = mine && call.me.id
     const isOpenOnly = ready || (state !== undefined && state !== 'DONE' && state !== 'CANCELLED')
@@ -201,7 +204,16 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
       : finishedIn(view, tasks, 'tasks', all || state !== undefined)
     const listed = ready ? readyTasks(view) : [...view.live(tasks), ...records].sort(byPosition)
     const matches = (task: Task) => (!state || task.state === state) && (!me || task.lease?.holder === me)
-    return { tasks: listed.filter(matches).map((task) => taskView(room, view, task)), omitted }
+    const matching = listed.filter(matches)
+    // What is finished gives way first.
+    const shown =
+      matching.length > (limit ?? Infinity)
+        ? matching.sort((a, b) => Number(isFinished(a)) - Number(isFinished(b))).slice(0, limit)
+        : matching
+    return {
+      tasks: shown.map((task) => taskView(room, view, task)),
+      omitted: omitted + matching.length - shown.length,
+    }
   },
 
   show({ ref }, { room, view }) {

@@ -9,7 +9,7 @@ import type {
   TransferReport,
   VersionView,
 } from '../results.ts'
-import { returns, type Field, type Spec } from '../spec.ts'
+import { OWN, returns, type Field, type Spec } from '../spec.ts'
 
 const path = (help: string) =>
   ({ type: 'word', argument: true, required: true, help }) as const satisfies Field
@@ -61,6 +61,7 @@ export const fileSpecs = {
       'in_the_way',
       'too_large',
     ],
+    tool: { advice: 'To change a file of the room, get it with `fs_get`, edit the copy and put that.' },
     output: returns<TransferReceipt, TransferProgress>(),
   },
   'fs.get': {
@@ -68,6 +69,7 @@ export const fileSpecs = {
     example: 'mesh fs get docs --into .',
     input: { path: fileOrFolder, into, at: version },
     errors: [...ARRIVAL, 'local_changes', 'in_the_way', 'bad_path'],
+    tool: {},
     output: returns<TransferReport, TransferProgress>(),
   },
   'fs.sync': {
@@ -87,6 +89,7 @@ export const fileSpecs = {
     example: 'mesh fs cat docs/notes.md',
     input: { path: file, at: version },
     errors: [...ARRIVAL, 'conflict'],
+    tool: { advice: 'For a long or binary one, use `fs_get`.', reads: true },
     output: returns<{ path: string; size: number; state: FileView['state'] }, { base64: string }>(),
   },
   'fs.ls': {
@@ -94,6 +97,7 @@ export const fileSpecs = {
     example: 'mesh fs ls docs',
     input: { path: { type: 'word', argument: true, help: fileOrFolder.help } },
     errors: ['unknown_path', 'not_authorized'],
+    tool: { reads: true },
     output: returns<{ files: FileView[] }>(),
   },
   'fs.rm': {
@@ -181,14 +185,16 @@ export const fileSpecs = {
     writes: true,
     contends: true,
     errors: ['path_locked', 'not_authorized', 'lease_expired'],
+    tool: {},
     output: returns<Receipt & { lock: LockView }>(),
   },
   'fs.unlock': {
     help: "End your lock, or as an owner anyone's",
     example: 'mesh fs unlock design/logo.psd',
-    input: { path: fileOrFolder },
+    input: { path: fileOrFolder, own: OWN },
     writes: true,
     errors: ['not_locked', 'not_holder'],
+    tool: { advice: 'Here, only your own.', fixed: { own: true } },
     output: returns<Receipt>(),
   },
   'fs.request': {
@@ -247,6 +253,7 @@ export const fileSpecs = {
       },
     },
     errors: ['unknown_task', 'no_evidence', 'content_missing', 'local_changes'],
+    tool: {},
     output: returns<TransferReport & { delivery: string; artifact: string | null }, TransferProgress>(),
   },
 } as const satisfies Record<string, Spec>

@@ -9,7 +9,7 @@ import type {
   Status,
   TaskView,
 } from '../results.ts'
-import { returns, type Field, type Spec } from '../spec.ts'
+import { LIMIT, returns, type Field, type Spec } from '../spec.ts'
 
 const question = {
   type: 'word',
@@ -38,6 +38,7 @@ export const talkSpecs = {
     },
     writes: true,
     errors: ['unknown_entry'],
+    tool: {},
     output: returns<Receipt>(),
   },
   'decide.ask': {
@@ -60,6 +61,7 @@ export const talkSpecs = {
     },
     writes: true,
     errors: ['unknown_name'],
+    tool: { advice: 'The answer comes through `wait`.' },
     output: returns<Receipt & { id: string; question: QuestionView }>(),
   },
   'decide.answer': {
@@ -69,6 +71,7 @@ export const talkSpecs = {
     writes: true,
     signsOff: true,
     errors: ['not_authorized', 'already_answered', 'invalid_option', 'unknown_question'],
+    tool: {},
     output: returns<Receipt & { question: QuestionView }>(),
   },
   'decide.list': {
@@ -98,6 +101,7 @@ export const talkSpecs = {
       body: { type: 'text', help: 'why' },
     },
     writes: true,
+    tool: {},
     output: returns<Receipt>(),
   },
   escalations: {
@@ -119,7 +123,7 @@ export const talkSpecs = {
   inbox: {
     help: 'Show what is new for you',
     example: 'mesh inbox --mark',
-    input: { mark: { type: 'flag', help: 'mark what is shown as read' } },
+    input: { mark: { type: 'flag', help: 'mark what is shown as read' }, limit: LIMIT },
     output: returns<{ items: InboxItem[] }>(),
   },
   wait: {
@@ -129,14 +133,21 @@ export const talkSpecs = {
       timeout: { type: 'duration', help: 'give up after this long' },
       mark: { type: 'flag', help: 'mark what is shown as read' },
       tasks: { type: 'flag', help: 'also return when a task is ready to claim' },
+      limit: LIMIT,
     },
     errors: ['timeout'],
+    tool: {
+      advice:
+        'Mentions, verdicts, questions, answers and lost leases come this way, each once. Use it instead of polling.',
+      fixed: { mark: true },
+    },
     output: returns<{ items: InboxItem[]; ready: number }>(),
   },
   brief: {
     help: 'One screen with who you are, what you hold and what needs you',
     example: 'mesh brief --as builder',
     input: {},
+    tool: { advice: 'Call it first.', reads: true },
     output: returns<{
       me: MemberView
       status: Status

@@ -1,6 +1,6 @@
 import { MAX_LEASE_MS, MAX_PRIORITY } from '../../limits.ts'
 import type { EntryView, TaskReceipt, TaskView } from '../results.ts'
-import { returns, type Field, type Spec } from '../spec.ts'
+import { LIMIT, OWN, returns, type Field, type Spec } from '../spec.ts'
 
 const ref = {
   type: 'word',
@@ -11,6 +11,11 @@ const ref = {
 const lease = (help: string) =>
   ({ type: 'duration', range: [1, MAX_LEASE_MS], help }) as const satisfies Field
 const note = { type: 'text', help: 'a note to go with it' } as const satisfies Field
+const claim = {
+  type: 'word',
+  placeholder: 'entry',
+  help: 'refuse unless the task is still under this claim, for processes that share a participant',
+} as const satisfies Field
 const output = returns<TaskReceipt>()
 
 export const taskSpecs = {
@@ -40,6 +45,7 @@ export const taskSpecs = {
     },
     writes: true,
     errors: ['ref_taken', 'unknown_name', 'unknown_task'],
+    tool: { without: ['escalateAfter'] },
     output,
   },
   claim: {
@@ -60,6 +66,10 @@ export const taskSpecs = {
       'lease_expired',
       'nothing_ready',
     ],
+    tool: {
+      advice:
+        'Give `ref` or `next`. Start work only if `ok` is true. The lease renews by itself while you keep calling tools.',
+    },
     output,
   },
   inform: {
@@ -68,12 +78,13 @@ export const taskSpecs = {
     input: { ref, body: { type: 'text', required: true, help: 'the note; @name and @role mention' } },
     writes: true,
     errors: ['unknown_task'],
+    tool: {},
     output,
   },
   renew: {
     help: 'Extend your lease on a task',
     example: 'mesh renew fix-login',
-    input: { ref, lease: lease('a new length for the lease') },
+    input: { ref, lease: lease('a new length for the lease'), claim },
     writes: true,
     errors: ['not_holder', 'lease_expired', 'invalid_transition', 'unknown_task'],
     output,
@@ -85,9 +96,11 @@ export const taskSpecs = {
       ref,
       force: { type: 'flag', help: "end someone else's lease (the announcer or an owner)" },
       body: note,
+      claim,
     },
     writes: true,
     errors: ['not_holder', 'not_authorized', 'lease_expired', 'invalid_transition', 'unknown_task'],
+    tool: { without: ['force', 'claim'] },
     output,
   },
   deliver: {
@@ -111,9 +124,11 @@ export const taskSpecs = {
         help: 'a reference that the reviewer can follow, such as a commit or a URL',
       },
       body: note,
+      claim,
     },
     writes: true,
     errors: ['evidence_required', 'not_holder', 'lease_expired', 'invalid_transition', 'unknown_task'],
+    tool: { advice: 'Give `file`, `dir` or `artifact`.', without: ['claim'] },
     output,
   },
   accept: {
@@ -123,6 +138,7 @@ export const taskSpecs = {
     writes: true,
     signsOff: true,
     errors: ['not_authorized', 'invalid_transition', 'stale_delivery', 'unknown_task'],
+    tool: { advice: 'Only if the task names you in `verdictBy`. Look at the evidence first.' },
     output,
   },
   reject: {
@@ -141,14 +157,16 @@ export const taskSpecs = {
     writes: true,
     signsOff: true,
     errors: ['reason_required', 'not_authorized', 'invalid_transition', 'stale_delivery', 'unknown_task'],
+    tool: {},
     output,
   },
   cancel: {
     help: 'End a task for good (the announcer or an owner)',
     example: 'mesh cancel fix-login --body "Fixed upstream"',
-    input: { ref, body: note },
+    input: { ref, body: note, own: OWN },
     writes: true,
     errors: ['not_authorized', 'invalid_transition', 'unknown_task'],
+    tool: { advice: 'Here, only a task that you announced.', fixed: { own: true } },
     output,
   },
   tasks: {
@@ -163,7 +181,9 @@ export const taskSpecs = {
       mine: { type: 'flag', help: 'only those that you hold or delivered' },
       ready: { type: 'flag', help: 'only those that can be claimed now, best first' },
       all: { type: 'flag', help: 'every finished task too' },
+      limit: LIMIT,
     },
+    tool: { reads: true, without: ['all'] },
     output: returns<{ tasks: TaskView[]; omitted: number }>(),
   },
   show: {
@@ -171,6 +191,7 @@ export const taskSpecs = {
     example: 'mesh show fix-login',
     input: { ref },
     errors: ['unknown_task'],
+    tool: { reads: true },
     output: returns<{ task: TaskView & { history: EntryView[] } }>(),
   },
 } as const satisfies Record<string, Spec>

@@ -55,8 +55,16 @@ export class Inbox {
     return items.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
   }
 
-  markRead(): void {
+  /** Marks everything, or `only` these. */
+  markRead(only?: readonly InboxItem[]): void {
     const { room, state, me } = this
+    if (only) {
+      const { settled = 0, ids = [] } = room.recall<Marks>(`inbox/${me.id}`) ?? {}
+      return room.remember(`inbox/${me.id}`, {
+        settled,
+        ids: [...ids, ...only.map(({ id }) => id)],
+      } satisfies Marks)
+    }
     const settled = notices.length(room.settled, me.id)
     const ids = [...this.due.map(({ id }) => id), ...notices.from(state, me.id, settled).map(noticeId)]
     room.remember(`inbox/${me.id}`, { settled, ids } satisfies Marks)
