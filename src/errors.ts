@@ -25,6 +25,7 @@ const CODES = {
     'already_initialised',
     'as_required',
     'bad_address',
+    'bad_calendar',
     'bad_code',
     'bad_duration',
     'bad_input',

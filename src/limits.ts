@@ -51,6 +51,16 @@ export const MAX_CODE_TRIES = 3
 /** The codes that one peer answers for. */
 export const MAX_CODES = 64
 
+/** A plan's window. A day has more than 48 half hours when the clocks go back, which is by two hours at most. */
+export const MAX_PLAN_DAYS = 31
+export const MAX_DAY_CANDIDATES = 52
+export const CANDIDATE_STEP_MS = 30 * MINUTE_MS
+
+/** Reading one calendar file. */
+export const MAX_CALENDAR_BYTES = 64 * MiB
+export const CALENDAR_DEADLINE_MS = 20 * SECOND_MS
+export const CALENDAR_HEAP_MIB = 1024
+
 /** Bounds on a local client. */
 export const MAX_REQUEST_BYTES = 16 * MiB
 
