@@ -84,7 +84,7 @@ export class Engine {
     const replica = (this.replica = new Replica(room, journal, resident, (entry) => host.onEntry?.(entry)))
     const chain = (this.chain = new Chain(replica, journal, resident))
     const { ledger } = replica
-    this.pace = new Pace(replica.tail)
+    this.pace = new Pace(replica.tail, ({ bytes }) => this.replicator.push(bytes, undefined, 'urgent'))
     this.replicator = new Replicator({
       self: host.key.key,
       tail: replica.tail,
@@ -118,6 +118,7 @@ export class Engine {
         journal,
         isSuspect: () => host.isSuspect(),
         send: (to, message) => this.links.forEach((link) => link.peer === to && link.afterSync.push(message)),
+        onPropose: (nowMs) => this.pace.release(nowMs),
         onSealed: (certificate, by) => this.onCertified(certificate, by),
       },
       resident,
@@ -145,8 +146,9 @@ export class Engine {
   write<K extends Kind>(author: Author, kind: K, body: Body<K>, sending: Sending = 'now'): Written {
     const written = this.replica.write(author, kind, body, this.reach.nowMs())
     if ('entry' in written) {
-      this.pace.wrote(written.entry.id, sending === 'batched')
-      this.replicator.push(written.entry.bytes, undefined, sending === 'afterSync' ? 'afterSync' : 'urgent')
+      if (sending !== 'afterSync') this.pace.hold(written.entry)
+      if (sending !== 'batched') this.pace.release(this.host.clock.steadyMs())
+      if (sending === 'afterSync') this.replicator.push(written.entry.bytes, undefined, 'afterSync')
     }
     this.wakeAt(-Infinity)
     return written
@@ -232,16 +234,14 @@ export class Engine {
     const nowMs = this.host.clock.steadyMs()
     this.wakeMs = -Infinity
     this.replicator.refresh(nowMs)
-    let wakeMs = this.journal.isSyncing ? Infinity : this.voter.step(nowMs)
+    const { journal, pace } = this
+    let wakeMs = pace.step(nowMs, journal.isSyncing || journal.isAwaited)
+    // A voter that decides alone seals in the same sync, so it has nothing to gain by waiting.
+    const mayWait = pace.holdsWholeTail && this.replica.room.voters.length > 1
+    if (!journal.isSyncing) wakeMs = Math.min(wakeMs, this.voter.step(nowMs, mayWait))
     this.tellStanding()
     wakeMs = Math.min(wakeMs, this.replicator.step(nowMs))
-    const holdUntilMs = this.pace.holdUntil(nowMs)
-    for (const [link, wire] of this.wires) {
-      const onlyEntries =
-        link.afterSync.length === 0 && link.urgent.length === 1 && link.urgent[0]?.type === 'entries'
-      if (onlyEntries && holdUntilMs) wakeMs = Math.min(wakeMs, holdUntilMs)
-      else this.flush(link, wire, nowMs)
-    }
+    for (const [link, wire] of this.wires) this.flush(link, wire, nowMs)
     this.wakeMs = Infinity
     this.wakeAt(Math.min(wakeMs, this.commit(nowMs)))
     this.host.onChange()

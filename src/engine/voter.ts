@@ -38,6 +38,8 @@ export interface VoterContext {
   /** The home may be a copy, in which case this peer may have forgotten its votes. */
   isSuspect(): boolean
   send(to: PublicKey, message: VotingMessage): void
+  /** The other voters will need the whole tail. */
+  onPropose(nowMs: number): void
   onSealed(certificate: Certificate, by: Certifier | undefined): void
 }
 
@@ -100,8 +102,8 @@ export class Voter {
     return 'done'
   }
 
-  /** Stands, proposes and asks again as is due. Returns when to call again. */
-  step(nowMs: number): number {
+  /** Stands, proposes and asks again as is due. A tail that `mayWait` is no reason to propose. Returns when to call again. */
+  step(nowMs: number, mayWait: boolean): number {
     const { paxos, election } = this
     const { reach, replica } = this.context
     const around = reach.surroundings(this.mayVote)
@@ -114,13 +116,14 @@ export class Voter {
     for (let made = 0; paxos.mayPropose; made++) {
       const timeMs = reach.nowMs()
       const { state } = replica.ledger
-      if (replica.tail.size === 0 && dueBy(state, timeMs).length === 0) {
+      if ((mayWait || replica.tail.size === 0) && dueBy(state, timeMs).length === 0) {
         // The wall clock may jump or the machine sleep, so a far deadline is not left to one long timer.
         return state.quietUntilMs === Infinity
           ? Infinity
           : nowMs + Math.min(state.quietUntilMs - timeMs, SECOND_MS)
       }
       if (made === SEALS_PER_STEP || replica.room.roster !== roster) return nowMs
+      this.context.onPropose(nowMs)
       paxos.propose(this.nextSeal(timeMs))
       this.carryOut()
     }

@@ -37,6 +37,8 @@ function replicaOn(peer: Client, isReopened = false): Replica {
     invite: async (role) => (await peer.call('invite', { noVote: role !== 'voter' })).link,
     async waitReady(voters) {
       await waitFinal(0)
+      // A lone peer answers before its network is up, and loading that is no part of a write.
+      await peer.call('net.resume', {})
       const status = await peer.call('status', { wait: true })
       if (status.voters.length !== voters)
         throw new Error(`There are ${status.voters.length} voters, not ${voters}`)
