@@ -36,7 +36,11 @@ await Promise.all([
   // Split, so that libp2p is read only when the network starts.
   build({
     ...shared,
-    entryPoints: { meshl: 'peer/daemon/main.ts', index: 'src/index.ts' },
+    entryPoints: {
+      meshl: 'peer/daemon/main.ts',
+      index: 'src/index.ts',
+      checker: 'src/api/checker/worker.ts',
+    },
     format: 'esm',
     splitting: true,
     chunkNames: 'part-[hash]',

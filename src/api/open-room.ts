@@ -11,6 +11,7 @@ import { need, type State } from '../room/state.ts'
 import type { Home } from '../store/home.ts'
 import type { RoomStore } from '../store/room-store.ts'
 import type { Entry } from '../log/entry.ts'
+import { checkAhead } from './checker/checker.ts'
 
 /** The longest that `setTimeout` can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -56,6 +57,7 @@ export class OpenRoom {
       {
         key: home.key,
         store,
+        checkAhead,
         clock: { wallMs: () => Date.now(), steadyMs: () => performance.now() },
         wake: (afterMs) => this.wake(afterMs),
         isSuspect: () => this.isSuspect,

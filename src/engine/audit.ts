@@ -1,5 +1,5 @@
-import { scopeOf, sha256 } from '../log/crypto.ts'
-import { decodeEntry, dependenciesOf, hasSignatureOf, type Entry } from '../log/entry.ts'
+import { hasSignatureOf, scopeOf, sha256 } from '../log/crypto.ts'
+import { decodeEntry, dependenciesOf, type Entry } from '../log/entry.ts'
 import type { EntryId } from '../log/ids.ts'
 import { headsOf, inOrder } from '../log/order.ts'
 import { introducedBy, isWellFormed, keyThatSigns } from '../room/performatives.ts'

@@ -1,4 +1,5 @@
-import { decodeEntry, hasSignatureOf, type Entry } from '../log/entry.ts'
+import { hasSignatureOf } from '../log/crypto.ts'
+import { decodeEntry, type Entry } from '../log/entry.ts'
 import type { PublicKey } from '../log/ids.ts'
 import { isWellFormed, utteranceOf } from '../room/performatives.ts'
 import { members, peers } from '../room/records.ts'

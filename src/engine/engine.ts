@@ -17,6 +17,7 @@ import { Chain } from './chain.ts'
 import { Door } from './door.ts'
 import { Journal, type Store } from './journal.ts'
 import type { ResidentRows } from './layout.ts'
+import type { CheckAhead } from './lookahead.ts'
 import { Reach, type Clock } from './reach.ts'
 import { Replica, type Author, type Written } from './replica.ts'
 import { Voter, type Certifier } from './voter.ts'
@@ -42,6 +43,7 @@ export interface Host {
   onChange(): void
   /** An entry is new here. What the host journals now is synced with it, but the state may not show it yet. */
   onEntry?(entry: Entry): void
+  readonly checkAhead?: CheckAhead
   /** A write failed. The engine has stopped, and a new one must be made from the store. */
   onFailure(error: Error): void
 }
@@ -81,7 +83,13 @@ export class Engine {
     resident: ResidentRows,
   ) {
     const journal = (this.journal = new Journal(host.store))
-    const replica = (this.replica = new Replica(room, journal, resident, (entry) => host.onEntry?.(entry)))
+    const replica = (this.replica = new Replica(
+      room,
+      journal,
+      resident,
+      (entry) => host.onEntry?.(entry),
+      host.checkAhead,
+    ))
     const chain = (this.chain = new Chain(replica, journal, resident))
     const { ledger } = replica
     this.pace = new Pace(replica.tail, ({ bytes }) => this.replicator.push(bytes, undefined, 'urgent'))
@@ -102,6 +110,8 @@ export class Engine {
         clockMs: Math.max(0, Math.min(host.clock.wallMs(), MAX_TIME_MS)),
         ...this.standing(),
       }),
+      sendUrgent: (link) => this.send(link, link.urgent.splice(0)),
+      expect: (entries) => replica.lookahead.expect(entries),
       takeEntry: (bytes, from) => this.takeEntry(bytes, from),
       takeCertificate: (block, from) => this.takeCertificate(block, from),
       takeBlocks: (blocks, from) => this.onSettled(chain.takeBlocks(blocks, from.peer), undefined, from),
@@ -268,15 +278,14 @@ export class Engine {
     return Infinity
   }
 
+  private send(link: Link, messages: unknown[]): void {
+    if (messages.length > 0 && !this.isStopped) this.wires.get(link)?.send(encodeCbor(messages))
+  }
+
   private flush(link: Link, wire: Wire, nowMs: number): void {
-    const send = (messages: unknown[]) => {
-      if (messages.length > 0 && !this.isStopped && this.wires.has(link)) wire.send(encodeCbor(messages))
-    }
-    const { urgent, afterSync } = link
-    link.urgent = []
-    link.afterSync = []
-    send(urgent)
-    if (afterSync.length > 0) this.journal.afterSync(() => send(afterSync))
+    const afterSync = link.afterSync.splice(0)
+    this.send(link, link.urgent.splice(0))
+    if (afterSync.length > 0) this.journal.afterSync(() => this.send(link, afterSync))
     if (link.isClosing || (nowMs - link.heardMs < SILENCE_MS && this.door.admits(link.peer))) return
     // An evicted peer is no longer heard, but still gets the certificate that tells it so.
     link.isClosing = true

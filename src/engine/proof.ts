@@ -1,5 +1,5 @@
-import { sha256 } from '../log/crypto.ts'
-import { decodeEntry, hasSignatureOf, type Entry } from '../log/entry.ts'
+import { hasSignatureOf, sha256 } from '../log/crypto.ts'
+import { decodeEntry, type Entry } from '../log/entry.ts'
 import type { EntryId, Hash, PublicKey } from '../log/ids.ts'
 import { introducedBy, isWellFormed, keyThatSigns } from '../room/performatives.ts'
 import { isCertifiedBy, type Block } from '../seal/certificate.ts'

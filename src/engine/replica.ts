@@ -1,6 +1,6 @@
 import { MAX_ENTRY_BYTES, MAX_PARENTS } from '../limits.ts'
-import { scopeOf, sha256, type Scope, type Signer } from '../log/crypto.ts'
-import { decodeEntry, dependenciesOf, hasSignatureOf, signEntry, type Entry } from '../log/entry.ts'
+import { hasSignatureOf, scopeOf, sha256, type Scope, type Signer } from '../log/crypto.ts'
+import { decodeEntry, dependenciesOf, signEntry, type Entry } from '../log/entry.ts'
 import type { EntryId, RoomId } from '../log/ids.ts'
 import { inOrder } from '../log/order.ts'
 import { Tail } from '../log/tail.ts'
@@ -11,6 +11,7 @@ import { capped, digestOf, type Seal } from '../seal/seal.ts'
 import type { Journal } from './journal.ts'
 import { keys, type ResidentRows } from './layout.ts'
 import { Ledger, storedEntry, type Logged } from './ledger.ts'
+import { Lookahead, type CheckAhead } from './lookahead.ts'
 import { Provisional } from './provisional.ts'
 
 /** A participant's current key, and the entry that introduced it. */
@@ -26,6 +27,7 @@ export class Replica {
   readonly ledger: Ledger
   readonly tail = new Tail()
   readonly provisional: Provisional
+  readonly lookahead: Lookahead
   readonly entryScope: Scope
   readonly voteScope: Scope
   /** Provisional entries that no entry depends on, oldest first. */
@@ -40,11 +42,13 @@ export class Replica {
     private readonly journal: Journal,
     resident: ResidentRows,
     private readonly onEntry: (entry: Entry) => void,
+    checkAhead?: CheckAhead,
   ) {
     this.entryScope = scopeOf('entry', id)
     this.voteScope = scopeOf('vote', id)
     this.ledger = new Ledger(journal, resident)
     this.provisional = new Provisional(this.ledger, this.tail)
+    this.lookahead = new Lookahead(this.entryScope, (signer) => this.keysOf(signer)?.key, checkAhead)
     for (const [key, bytes] of resident) {
       if (key.startsWith(keys.tail()))
         this.hold(storedEntry(bytes), parseInt(key.slice(keys.tail().length), 16))
@@ -77,11 +81,12 @@ export class Replica {
     // A copy, or the entry would keep the whole of its frame in memory.
     const entry = decodeEntry(Buffer.from(bytes), id)
     if (!entry?.signer || !isWellFormed(entry)) return 'refused'
-    const introducer = this.tail.get(entry.signer)?.entry
-    const signer = introducer ? introducedBy(introducer) : this.settledKeys(entry.signer)
+    const signer = this.keysOf(entry.signer)
     if (!(signer ? entry.parents : dependenciesOf(entry)).every((parent) => this.has(parent))) return 'early'
     const key = keyThatSigns(entry, signer)
-    if (!key || !hasSignatureOf(entry, key, this.entryScope)) return 'refused'
+    if (!key) return 'refused'
+    if (!this.lookahead.vouchesFor(bytes, key) && !hasSignatureOf(entry, key, this.entryScope))
+      return 'refused'
     this.add(entry)
     return entry
   }
@@ -122,6 +127,11 @@ export class Replica {
 
   settledKeys(introducer: EntryId): SigningKey | undefined {
     return this.ledger.state.get(signingKeys, introducer)
+  }
+
+  private keysOf(introducer: EntryId): Pick<SigningKey, 'key' | 'next'> | undefined {
+    const held = this.tail.get(introducer)
+    return held ? introducedBy(held.entry) : this.settledKeys(introducer)
   }
 
   /** The last entry in the order is always among them, so the new one goes after everything held. */

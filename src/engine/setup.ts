@@ -1,6 +1,6 @@
 import { present } from '../invariant.ts'
-import { scopeOf, type Signer } from '../log/crypto.ts'
-import { decodeEntry, hasSignatureOf, signEntry, type Entry } from '../log/entry.ts'
+import { hasSignatureOf, scopeOf, type Signer } from '../log/crypto.ts'
+import { decodeEntry, signEntry, type Entry } from '../log/entry.ts'
 import type { Hash, PublicKey } from '../log/ids.ts'
 import { FOUNDING, isWellFormed, keyThatSigns } from '../room/performatives.ts'
 import { encodeBlock } from '../seal/certificate.ts'

@@ -1,13 +1,14 @@
 import { hash } from 'node:crypto'
 import sodium from 'sodium-native'
-import { asBuffer, fromHex, toHex, type Hash, type PublicKey, type RoomId } from './ids.ts'
+// Types alone: a worker loads this file, and starts in a third of the time without zod.
+import type { Hash, PublicKey, RoomId } from './ids.ts'
 
 export const SIGNATURE_BYTES = 64
 
 export const sha256 = <T extends string = Hash>(data: Uint8Array | string) => hash('sha256', data) as T
 
 /** The name of a key that has not been revealed yet. */
-export const commitmentTo = (key: PublicKey) => sha256(fromHex(key))
+export const commitmentTo = (key: PublicKey) => sha256(Buffer.from(key, 'hex'))
 
 export interface Signer {
   readonly key: PublicKey
@@ -26,7 +27,7 @@ export function signerFromSeed(seed: Uint8Array): Signer {
   const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES)
   sodium.crypto_sign_seed_keypair(publicKey, secretKey, Buffer.from(seed))
   return {
-    key: toHex(publicKey),
+    key: publicKey.toString('hex') as PublicKey,
     sign(scope, message) {
       const signature = Buffer.allocUnsafe(SIGNATURE_BYTES)
       sodium.crypto_sign_detached(signature, Buffer.concat([scope, message]), secretKey)
@@ -47,8 +48,17 @@ export function isSignedBy(
 ): boolean {
   if (signature.length !== SIGNATURE_BYTES) return false
   return sodium.crypto_sign_verify_detached(
-    asBuffer(signature),
+    Buffer.from(signature),
     Buffer.concat([scope, message]),
     Buffer.from(key, 'hex'),
   )
+}
+
+/** For an entry, whose bytes are a signature and then what it signs. */
+export function hasSignatureOf(
+  { bytes }: { readonly bytes: Uint8Array },
+  key: PublicKey,
+  scope: Scope,
+): boolean {
+  return isSignedBy(key, scope, bytes.subarray(SIGNATURE_BYTES), bytes.subarray(0, SIGNATURE_BYTES))
 }

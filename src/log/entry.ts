@@ -1,8 +1,8 @@
 import * as z from 'zod/mini'
 import { MAX_ENTRY_BYTES, MAX_PARENTS, MAX_TIME_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from './cbor.ts'
-import { isSignedBy, sha256, SIGNATURE_BYTES, type Scope, type Signer } from './crypto.ts'
-import { bytesOf, fromHex, listOf, toHex, type EntryId, type PublicKey } from './ids.ts'
+import { sha256, SIGNATURE_BYTES, type Scope, type Signer } from './crypto.ts'
+import { bytesOf, fromHex, listOf, toHex, type EntryId } from './ids.ts'
 
 export const FORMAT_VERSION = 1
 
@@ -71,9 +71,11 @@ export function decodeEntry(bytes: Uint8Array, id: EntryId = sha256(bytes)): Ent
   }
 }
 
-export function hasSignatureOf({ bytes }: Entry, key: PublicKey, scope: Scope): boolean {
-  return isSignedBy(key, scope, bytes.subarray(SIGNATURE_BYTES), bytes.subarray(0, SIGNATURE_BYTES))
-}
+/** Where a well-formed entry has its signer: after the headers of the list and of the id, and the version. */
+const SIGNER_AT = SIGNATURE_BYTES + 4
+
+/** A guess that needs no decoding. */
+export const likelySignerOf = (bytes: Uint8Array) => toHex<EntryId>(bytes.subarray(SIGNER_AT, SIGNER_AT + 32))
 
 /** The entries that must come before this one. */
 export const dependenciesOf = ({ signer, parents }: Entry): readonly EntryId[] =>

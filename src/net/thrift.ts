@@ -1,10 +1,22 @@
 import type { ConnectionEncrypter, MessageStream, Stream } from '@libp2p/interface'
 
 // As they come, libp2p's layers spend four TCP segments on each small frame, and that is most of what a claim costs.
-// They have no settings for this, so two of their methods are wrapped. What goes over the wire is still their protocol.
+// They have no settings for this, so three of their methods are wrapped. What goes over the wire is still their protocol.
 
 /** From this size on, a copy costs more than a second write. */
 export const LARGE_BYTES = 32 * 1024
+
+interface NoiseStream extends MessageStream {
+  readonly decoder: { lengthDecoder(data: { byteLength: number }): number }
+}
+
+/** After each read, noise learns that no further length has come by catching an error, stack trace and all. */
+function withoutThrowing<S extends { connection: MessageStream }>(secured: S): S {
+  const { decoder } = secured.connection as NoiseStream
+  const decode = decoder.lengthDecoder.bind(decoder)
+  decoder.lengthDecoder = (data) => (data.byteLength < 2 ? 0 : decode(data))
+  return secured
+}
 
 /** Noise writes each message's length and its body apart. This makes them one write. */
 export function inWholeWrites(encrypter: ConnectionEncrypter): ConnectionEncrypter {
@@ -15,8 +27,10 @@ export function inWholeWrites(encrypter: ConnectionEncrypter): ConnectionEncrypt
   }
   return {
     protocol: encrypter.protocol,
-    secureInbound: (connection, options) => encrypter.secureInbound(joining(connection), options),
-    secureOutbound: (connection, options) => encrypter.secureOutbound(joining(connection), options),
+    secureInbound: (connection, options) =>
+      encrypter.secureInbound(joining(connection), options).then(withoutThrowing),
+    secureOutbound: (connection, options) =>
+      encrypter.secureOutbound(joining(connection), options).then(withoutThrowing),
   }
 }
 

@@ -49,9 +49,13 @@ export class Puller {
     if (nowMs - pull.askedMs < link.patienceMs / 2)
       link.patienceMs = Math.max(FIRST_PATIENCE_MS, link.patienceMs / 2)
     // The next page is asked for first, so that it travels while this one is checked.
-    if (page.more) this.ask(link, page.seal, page.cursor, nowMs)
+    if (page.more) {
+      this.ask(link, page.seal, page.cursor, nowMs)
+      source.sendUrgent(link)
+    }
 
     const [sealsBefore, entriesBefore] = [source.head().number, source.arrivals()]
+    source.expect(page.entries)
     source.takeBlocks(page.blocks, link)
     const whole = source.head().number >= page.seal || page.blocks.length === 0
     const taken = whole && page.entries.every((entry) => source.takeEntry(entry, link) === 'done')

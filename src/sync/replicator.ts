@@ -53,6 +53,7 @@ export class Replicator {
     link.received = Math.max(link.received, message.pushed)
     if (link.received - link.receivedTold >= ACKNOWLEDGE_BYTES) link.owesStatus = true
     const { entries } = message
+    source.expect(entries)
     let taken = 0
     const takeRest = (): Handled => {
       for (let entry = entries[taken]; entry; entry = entries[++taken]) {

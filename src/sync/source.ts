@@ -23,6 +23,11 @@ export interface Source {
   isBacklogged(): boolean
   standing(): { clockMs: number; mayVote: boolean; hopsToLeader?: number }
 
+  /** Sends what may leave now, without waiting for the end of this turn. */
+  sendUrgent(link: Link): void
+
+  /** These are about to be taken, in this order. */
+  expect(entries: readonly Uint8Array[]): void
   takeEntry(bytes: Uint8Array, from: Link): Handled | 'refused'
   takeCertificate(block: Uint8Array, from: Link): Handled
   takeBlocks(blocks: readonly Uint8Array[], from: Link): void

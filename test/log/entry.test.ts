@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { MAX_ENTRY_BYTES, MAX_PARENTS, MAX_TIME_MS } from '../../src/limits.ts'
-import { scopeOf, sha256, SIGNATURE_BYTES } from '../../src/log/crypto.ts'
-import { decodeEntry, hasSignatureOf, signEntry, type Draft } from '../../src/log/entry.ts'
+import { hasSignatureOf, scopeOf, sha256, SIGNATURE_BYTES } from '../../src/log/crypto.ts'
+import { decodeEntry, signEntry, type Draft } from '../../src/log/entry.ts'
 import { fromHex, type EntryId } from '../../src/log/ids.ts'
 import { keyFor } from '../fixtures/keys.ts'
 

@@ -4,8 +4,8 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { BEFORE_FOUNDING, foldSeal } from '../../src/engine/settled.ts'
 import { present } from '../../src/invariant.ts'
-import { scopeOf } from '../../src/log/crypto.ts'
-import { decodeEntry, hasSignatureOf } from '../../src/log/entry.ts'
+import { hasSignatureOf, scopeOf } from '../../src/log/crypto.ts'
+import { decodeEntry } from '../../src/log/entry.ts'
 import {
   FOUNDING,
   introducedBy,

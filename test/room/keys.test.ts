@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { hasSignatureOf, signEntry, type Entry } from '../../src/log/entry.ts'
+import { hasSignatureOf } from '../../src/log/crypto.ts'
+import { signEntry, type Entry } from '../../src/log/entry.ts'
 import { keyThatSigns } from '../../src/room/performatives.ts'
 import { signingKeys } from '../../src/room/records.ts'
 import { keyFor } from '../fixtures/keys.ts'
