@@ -22,6 +22,17 @@ export function scopeOf(purpose: 'entry' | 'vote' | 'join', room: RoomId | null)
   return Buffer.from(`meshlog/1/${purpose}/${room ?? 'new'}\0`) as Uint8Array as Scope
 }
 
+const scratch = Buffer.allocUnsafeSlow(4096)
+
+/** Valid until the next call. Most messages are small, and memory of their own would only be garbage. */
+function scoped(scope: Scope, message: Uint8Array): Buffer {
+  const length = scope.length + message.length
+  const joined = length > scratch.length ? Buffer.allocUnsafe(length) : scratch.subarray(0, length)
+  joined.set(scope)
+  joined.set(message, scope.length)
+  return joined
+}
+
 export function signerFromSeed(seed: Uint8Array): Signer {
   const publicKey = Buffer.alloc(sodium.crypto_sign_PUBLICKEYBYTES)
   const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES)
@@ -30,7 +41,7 @@ export function signerFromSeed(seed: Uint8Array): Signer {
     key: publicKey.toString('hex') as PublicKey,
     sign(scope, message) {
       const signature = Buffer.allocUnsafe(SIGNATURE_BYTES)
-      sodium.crypto_sign_detached(signature, Buffer.concat([scope, message]), secretKey)
+      sodium.crypto_sign_detached(signature, scoped(scope, message), secretKey)
       return signature
     },
   }
@@ -49,7 +60,7 @@ export function isSignedBy(
   if (signature.length !== SIGNATURE_BYTES) return false
   return sodium.crypto_sign_verify_detached(
     Buffer.from(signature),
-    Buffer.concat([scope, message]),
+    scoped(scope, message),
     Buffer.from(key, 'hex'),
   )
 }

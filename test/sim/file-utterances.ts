@@ -66,7 +66,7 @@ export const fileUtterances: {
     )
   },
   'file.keys': (speaker) => {
-    const access = anyAccess(speaker, true)
+    const access = anyAccess(speaker, speaker.random.chance(0.6))
     return (
       access && {
         path: access.path,
