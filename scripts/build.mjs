@@ -20,6 +20,10 @@ const libraryApart = {
     bundler.onResolve({ filter: /src\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
 }
 
+const moduleBanner = {
+  js: "#!/usr/bin/env node\nimport { createRequire as bundleRequire } from 'node:module'\nconst require = bundleRequire(import.meta.url)",
+}
+
 await mkdir('dist', { recursive: true })
 for (const file of await readdir('dist')) if (file.startsWith('part-')) await rm(`dist/${file}`)
 
@@ -33,6 +37,12 @@ await Promise.all([
     plugins: [libraryApart],
     banner: { js: '#!/usr/bin/env node' },
   }),
+  build({
+    ...shared,
+    entryPoints: { 'mesh-relay': 'relay/main.ts' },
+    format: 'esm',
+    banner: moduleBanner,
+  }),
   // Split, so that libp2p is read only when the network starts.
   build({
     ...shared,
@@ -44,9 +54,7 @@ await Promise.all([
     format: 'esm',
     splitting: true,
     chunkNames: 'part-[hash]',
-    banner: {
-      js: "#!/usr/bin/env node\nimport { createRequire as bundleRequire } from 'node:module'\nconst require = bundleRequire(import.meta.url)",
-    },
+    banner: moduleBanner,
   }),
 ])
-await Promise.all(['mesh.cjs', 'meshl.js'].map((program) => chmod(`dist/${program}`, 0o755)))
+await Promise.all(['mesh.cjs', 'meshl.js', 'mesh-relay.js'].map((program) => chmod(`dist/${program}`, 0o755)))

@@ -60,6 +60,8 @@ const CODES = {
     'key_missing',
     'key_pending',
     'paused',
+    'relay_refused',
+    'relay_unreachable',
     'unreachable',
     'upgrade',
   ],

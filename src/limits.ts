@@ -37,6 +37,7 @@ export const MAX_UNSENT_BYTES = 16 * MiB
 export const MAX_UNSYNCED_BYTES = 4 * MiB
 export const MAX_PEERS = 1024
 export const MAX_ADDRESSES = 16
+export const MAX_RELAYS = 8
 
 /** Beyond these a text is not merged, compared or edited live. Peers must agree on them to show the same files. */
 export const MAX_TEXT_BYTES = 2 * MiB

@@ -54,16 +54,20 @@ export function declare(command: Command, fields: Fields): () => Record<string, 
   })
 }
 
-export function newProgram(name: string, description: string, version: string): Command {
+export function bareProgram(name: string, description: string, version: string): Command {
   return new Command(name)
     .description(description)
     .version(version)
-    .option('--home <dir>', 'the home folder (MESH_HOME; default: ~/.meshlog)')
-    .option('--json', 'print JSON')
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined })
 }
+
+/** One that acts on a home. */
+export const newProgram = (name: string, description: string, version: string): Command =>
+  bareProgram(name, description, version)
+    .option('--home <dir>', 'the home folder (MESH_HOME; default: ~/.meshlog)')
+    .option('--json', 'print JSON')
 
 /** Parses the arguments, runs the command, and turns any failure into its message and exit code. */
 export async function runProgram(program: Command): Promise<void> {

@@ -5,6 +5,7 @@ import type { Failure } from '../../src/errors.ts'
 import { fileRenderers, inBytes, transferLines } from './render/files.ts'
 import { inviteRenderers } from './render/invites.ts'
 import type { Renderers } from './render/renderer.ts'
+import { networkRenderers } from './render/network.ts'
 import { setupRenderers } from './render/setup.ts'
 import { talkRenderers } from './render/talk.ts'
 import { entryLine, taskRenderers } from './render/tasks.ts'
@@ -20,6 +21,7 @@ const renderers: Renderers<Shown> = {
   'jobs.hold': () => [],
   'leases.tend': () => [],
   ...setupRenderers,
+  ...networkRenderers,
   ...inviteRenderers,
 }
 

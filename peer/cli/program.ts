@@ -12,7 +12,8 @@ const FAMILIES: Record<string, string> = {
   room: 'Found, list, choose, leave and recover rooms',
   agent: 'Add participants to this peer',
   key: 'Rotate your key, and keep the next one safe',
-  net: 'Pause, resume, listen and dial',
+  net: 'Reach peers on the local network, through relays or at an address',
+  relay: 'Add and remove relays',
   fs: 'Share, edit and lock files, and grant access to them',
 }
 

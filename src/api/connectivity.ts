@@ -1,19 +1,22 @@
 import { MeshError } from '../errors.ts'
-import { SECOND_MS } from '../limits.ts'
+import { MAX_RELAYS, SECOND_MS } from '../limits.ts'
 import type { PublicKey } from '../log/ids.ts'
-import { addressOf, endpointOf } from '../net/address.ts'
+import { addressOf, endpointOf, type Endpoint } from '../net/address.ts'
 import type { JoinAnswer, JoinRequest } from '../net/join.ts'
 import type { Network } from '../net/network.ts'
-import { freeEndpoint, freeOnLoopback } from '../net/ports.ts'
+import { freeEndpoint, freeOn } from '../net/ports.ts'
+import { isSamePlace, shownRelay } from '../net/relay-address.ts'
 import type { Home } from '../store/home.ts'
 import type { OpenRoom } from './open-room.ts'
 import type { Lane } from '../net/lane.ts'
+import type { RelayView } from './specs/network.ts'
 import { Turns } from '../turns.ts'
 
 /** Loading libp2p holds up the process for a moment, so the command that started the daemon is answered first. */
 const HEAD_START_MS = 40
 /** How long a claim waits for a network that is just coming up, before it counts as cut off. */
 const FIRST_TRY_MS = 3 * SECOND_MS
+const EVERYWHERE = '0.0.0.0'
 
 export interface ConnectivityContext {
   readonly home: Home
@@ -28,7 +31,8 @@ export class Connectivity {
   /** Set while the network is up. */
   network?: Network
   /** Why an address that the user named could not be listened on. */
-  faults: MeshError[] = []
+  private deaf: MeshError[] = []
+  private readonly onStarted: ((network: Network) => unknown)[] = []
   private readonly turns: Turns
   private hurry?: () => void
   private isStopped = false
@@ -36,6 +40,57 @@ export class Connectivity {
   constructor(private readonly context: ConnectivityContext) {
     this.turns = new Turns(new Promise<void>((resolve) => setTimeout((this.hurry = resolve), HEAD_START_MS)))
     this.restart().catch((error: unknown) => context.log(`the network did not start: ${String(error)}`))
+  }
+
+  get faults(): MeshError[] {
+    return [...this.deaf, ...(this.network?.relayStates ?? []).flatMap(({ fault }) => fault ?? [])]
+  }
+
+  get relays(): RelayView[] {
+    return this.context.home.settings.relays.map((address) => ({
+      address: shownRelay(address),
+      connected: this.isConnected(address),
+    }))
+  }
+
+  /** Calls the listener with the network that is up now, and with each later one before it serves its rooms. */
+  whenStarted(listener: (network: Network) => unknown): void {
+    this.onStarted.push(listener)
+    if (this.network) listener(this.network)
+  }
+
+  /** The home's relays with these added. One that works is not replaced by another address for the same place. */
+  relaysWith(added: readonly string[]): string[] {
+    const relays = added.reduce((kept, address) => {
+      const old = kept.find((other) => isSamePlace(other, address))
+      return old && this.isConnected(old) ? kept : [...kept.filter((other) => other !== old), address]
+    }, this.context.home.settings.relays)
+    if (relays.length <= MAX_RELAYS) return relays
+    throw new MeshError(
+      'too_large',
+      `a peer uses at most ${MAX_RELAYS} relays`,
+      'Drop one with: mesh net relay remove <address>',
+    )
+  }
+
+  addRelays(added: readonly string[]): Promise<void> {
+    return this.changeRelays(() => this.relaysWith(added))
+  }
+
+  changeRelays(change: (relays: string[]) => string[]): Promise<void> {
+    const { home } = this.context
+    this.hurry?.()
+    return this.turns.take(async () => {
+      const relays = change(home.settings.relays)
+      if (relays.join() !== home.settings.relays.join()) home.change({ relays })
+      await this.network?.keepRelays(relays)
+    })
+  }
+
+  async setLan(lan: boolean): Promise<void> {
+    const { home } = this.context
+    if (home.settings.lan === lan) await this.idle()
+    else await this.restart(() => home.change({ lan }))
   }
 
   /** The network, once it is up. */
@@ -86,6 +141,10 @@ export class Connectivity {
     await this.restart()
   }
 
+  private isConnected(relay: string): boolean {
+    return this.network?.relayStates.some(({ address, isUp }) => isUp && address === relay) === true
+  }
+
   private async idle(): Promise<void> {
     this.hurry?.()
     await this.turns.idle
@@ -95,33 +154,39 @@ export class Connectivity {
     const { context } = this
     const { seed, key } = context.home
     const { Network } = await import('../net/network.ts')
-    const listen = await this.listenable()
-    this.network = await Network.start({
+    const { direct, lan, relays } = context.home.settings
+    this.deaf = []
+    const endpoints = direct ? await this.listenable() : []
+    const network = await Network.start({
       seed,
       key: key.key,
-      listen,
+      listen: endpoints.map(addressOf),
+      lanPort: lan ? endpoints.find(({ host }) => host === EVERYWHERE)?.port : undefined,
+      isDirect: direct,
       onJoin: (peer, request) => context.onJoin(peer, request),
+      log: (line) => context.log(line),
     })
-    context.log(`listening on ${this.network.addresses.join(' ')}`)
+    await network.keepRelays(relays)
+    this.network = network
+    context.log(`listening on ${network.addresses.join(' ') || 'no address'}`)
+    await Promise.all(this.onStarted.map((listener) => listener(network)))
     for (const room of context.rooms()) this.serve(room)
   }
 
-  /** The peer's own port on loopback, unless the user's addresses use it, and those of theirs that are free. */
-  private async listenable(): Promise<string[]> {
+  /** The user's addresses that are free, and unless they cover it the peer's own port: on loopback, or on the local network too. */
+  private async listenable(): Promise<Endpoint[]> {
     const { home } = this.context
-    const named = home.settings.listen.map(endpointOf)
-    this.faults = []
+    const { listen, lan, port } = home.settings
     const free = await Promise.all(
-      named.map((endpoint) =>
-        freeEndpoint(endpoint).catch((error: MeshError) => void this.faults.push(error)),
+      listen.map((address) =>
+        freeEndpoint(endpointOf(address)).catch((error: MeshError) => void this.deaf.push(error)),
       ),
     )
     const endpoints = free.filter((endpoint) => endpoint !== undefined)
-    if (!endpoints.some(({ host, port }) => host === '0.0.0.0' || port === home.settings.port)) {
-      const own = await freeOnLoopback(home.settings.port)
-      if (own.port !== home.settings.port) home.change({ port: own.port })
-      endpoints.push(own)
-    }
-    return endpoints.map(addressOf)
+    const isTaken = endpoints.some((endpoint) => endpoint.port === port)
+    if (endpoints.some(({ host }) => host === EVERYWHERE) || (isTaken && !lan)) return endpoints
+    const own = await freeOn(lan ? EVERYWHERE : '127.0.0.1', isTaken ? 0 : port)
+    if (own.port !== port) home.change({ port: own.port })
+    return [...endpoints, own]
   }
 }

@@ -27,10 +27,13 @@ class Unfit extends Error {
   }
 }
 
+const misfit = (code: ErrorCode, message: string, example: string) =>
+  new MeshError(code, message, `For example: ${example}`)
+
 /** Checks what a caller gave against the operation's spec. */
 export function checkInput<O extends Operation>(operation: O, given: unknown): Checked<O> {
-  const fail = (code: ErrorCode, message: string) =>
-    new MeshError(code, message, `For example: ${specOf(operation).example}`)
+  const { example } = specOf(operation)
+  const fail = (code: ErrorCode, message: string) => misfit(code, message, example)
   const fields = FIELDS.get(operation)
   if (!fields || typeof given !== 'object' || given === null)
     throw fail('bad_input', 'the input must be an object')
@@ -42,24 +45,34 @@ export function checkInput<O extends Operation>(operation: O, given: unknown): C
     const [name, field] = fields.byName.get(givenName) ?? []
     if (!name || !field)
       throw fail('bad_input', `${commandOf(operation)} has no field "${givenName.slice(0, 64)}"`)
-    try {
-      checked[name] = read(field, value)
-    } catch (error) {
-      if (!(error instanceof Unfit)) throw error
-      throw fail(
-        error.code,
-        `${spelling(name, field)} must be ${error.expected}, not ${JSON.stringify(value).slice(0, 64)}`,
-      )
-    }
-    if (checked[name] === undefined && field.type !== 'text' && !field.required)
-      throw fail('bad_input', `${spelling(name, field)} is empty`)
+    checked[name] = checkField(name, field, value, example)
   }
-  for (const [name, field] of fields.required) {
-    if (checked[name] !== undefined) continue
+  for (const [name, field] of fields.required)
+    if (checked[name] === undefined) checkField(name, field, undefined, example)
+  return checked as Checked<O>
+}
+
+/** Checks one value, or the lack of one. */
+export function checkField(name: string, field: Field, value: unknown, example: string): unknown {
+  const fail = (code: ErrorCode, message: string) => misfit(code, message, example)
+  let checked: unknown
+  try {
+    checked = value === undefined ? undefined : read(field, value)
+  } catch (error) {
+    if (!(error instanceof Unfit)) throw error
+    throw fail(
+      error.code,
+      `${spelling(name, field)} must be ${error.expected}, not ${JSON.stringify(value).slice(0, 64)}`,
+    )
+  }
+  if (checked !== undefined) return checked
+  if (field.required) {
     const lack = `${spelling(name, field)} is missing or empty`
     throw field.missing ? fail(field.missing.code, `${field.missing.message}: ${lack}`) : fail('usage', lack)
   }
-  return checked as Checked<O>
+  if (value !== undefined && field.type !== 'text')
+    throw fail('bad_input', `${spelling(name, field)} is empty`)
+  return undefined
 }
 
 /** Gives `undefined` for a value that is only white space. */

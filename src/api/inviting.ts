@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { isLoopback } from '../net/address.ts'
 import { encodeLink, SECRET_BYTES } from '../net/invite-link.ts'
+import { reachOf } from '../net/route.ts'
 import type { Member } from '../room/records.ts'
 import { checkRoleName, isOwner } from '../room/roles.ts'
 import { inviteKey, type Invite } from './admission.ts'
@@ -8,7 +8,7 @@ import type { LocalPeer } from './local-peer.ts'
 import { checkName } from './lookup.ts'
 import type { OpenRoom } from './open-room.ts'
 import { refusalError } from './refusals.ts'
-import type { Invitation, Reach } from './specs/invites.ts'
+import type { Invitation } from './specs/invites.ts'
 import { timeOf } from './views/entries.ts'
 
 export interface Terms {
@@ -19,9 +19,6 @@ export interface Terms {
   readonly expiresMs: number
   readonly withCode?: boolean
 }
-
-export const reachOf = (addresses: readonly string[]): Reach =>
-  addresses.every(isLoopback) ? 'machine' : 'network'
 
 export async function makeInvite(
   peer: LocalPeer,
@@ -38,10 +35,18 @@ export async function makeInvite(
   const refusal = role === undefined ? undefined : checkRoleName(room.engine.view(), checkName(role))
   if (refusal) throw refusalError(refusal)
   const { addresses } = await peer.connectivity.up()
+  const { relays } = peer.home.settings
   const secret = randomBytes(SECRET_BYTES)
   const invite: Invite = { by: by.id, role, vote, usesLeft: uses, expiresMs: Date.now() + terms.expiresMs }
   room.remember(inviteKey(secret), invite)
   await room.synced()
-  const link = encodeLink({ room: room.id, inviter: peer.home.key.key, secret, addresses })
-  return { link, expires: timeOf(invite.expiresMs), uses, reach: reachOf(addresses), addresses }
+  const link = encodeLink({ room: room.id, inviter: peer.home.key.key, secret, addresses, relays })
+  return {
+    link,
+    expires: timeOf(invite.expiresMs),
+    uses,
+    reach: reachOf({ addresses, relays }),
+    addresses,
+    relays: peer.connectivity.relays,
+  }
 }

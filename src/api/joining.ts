@@ -5,9 +5,9 @@ import { SECOND_MS } from '../limits.ts'
 import { scopeOf } from '../log/crypto.ts'
 import type { Entry } from '../log/entry.ts'
 import { fromHex, type EntryId } from '../log/ids.ts'
-import { isLoopback } from '../net/address.ts'
 import { decodeLink, type InviteLink } from '../net/invite-link.ts'
 import type { JoinAnswer } from '../net/join.ts'
+import { relayOf } from '../net/relay-address.ts'
 import { members, peers, type Member } from '../room/records.ts'
 import type { Call } from './call.ts'
 import type { OpenRoom } from './open-room.ts'
@@ -35,24 +35,21 @@ const REFUSALS = {
   room_full: 'the room is full',
 }
 
-function unreachable({ addresses }: InviteLink): MeshError {
-  const hint = addresses.every(isLoopback)
-    ? "This link works only on the inviter's own machine, while its daemon runs. For another machine, the inviter runs `mesh net listen 0.0.0.0:4780` and makes a new link."
-    : 'The inviter must be online. Check that its daemon runs and that no firewall is in the way, then try again.'
-  return new MeshError('unreachable', `the inviter did not answer at ${addresses.join(' or ')}`, hint)
-}
-
 async function askToJoin(call: Call, link: InviteLink): Promise<Exclude<JoinAnswer, { refused: string }>> {
   const { home, connectivity } = call.peer
   const network = await connectivity.up()
-  const { room, secret, inviter, addresses } = link
+  const { room, secret, inviter } = link
   const { name } = call
   const { signer, next } = home.keyring.addPair()
   const proof = signer.sign(scopeOf('join', room), fromHex(home.key.key))
   const answer = await network
-    .askToJoin(inviter, addresses, { room, secret, name, key: signer.key, next, proof })
-    .catch(() => undefined)
-  if (!answer) throw unreachable(link)
+    .askToJoin(inviter, link, { room, secret, name, key: signer.key, next, proof })
+    .catch((error: unknown) => {
+      if (!(error instanceof MeshError)) return undefined
+      throw new MeshError(error.code, `the inviter was not reached: ${error.message}`, error.hint)
+    })
+  if (!answer)
+    throw new MeshError('unreachable', 'the inviter was reached, but hung up without an answer', 'Try again.')
   if ('refused' in answer) throw new MeshError(answer.refused, REFUSALS[answer.refused], ASK_AGAIN)
   return answer
 }
@@ -99,7 +96,9 @@ export async function joinRoom(
 ): Promise<{ room: OpenRoom; member: Member; settled: boolean }> {
   const { peer } = call
   const { home, connectivity } = peer
-  const link = decodeLink(typed)
+  const decoded = decodeLink(typed)
+  const relays = [...new Set([...decoded.relays, ...(options.relay ? [relayOf(options.relay)] : [])])]
+  const link = { ...decoded, relays }
   const { inviter, addresses } = link
   if (inviter === home.key.key)
     throw new MeshError(
@@ -107,6 +106,8 @@ export async function joinRoom(
       'this peer made that link itself',
       'Use it in another home, or add a participant here with: mesh agent add <name>',
     )
+  // One relay too many is refused before the link is used up.
+  connectivity.relaysWith(relays)
   const answer = await askToJoin(call, link)
   const founding = decodeFounding(answer.founding)
   if (founding?.id !== link.room)
@@ -119,9 +120,10 @@ export async function joinRoom(
   if (hasLostStore) room.setSuspect(true)
   options.onAdmitted?.(room)
   room.book.learn(inviter, 'named', addresses)
+  await connectivity.addRelays(relays)
   const network = await connectivity.up()
   // If this fails, the room's own dialling goes on trying.
-  await network.link(room.id, addresses, inviter).catch(() => undefined)
+  await network.link(room.id, link, inviter).catch(() => undefined)
   await catchUp(call, room, answer.member, options.emit)
 
   const isReady = () => room.settled.get(peers, home.key.key)?.ready === true

@@ -1,6 +1,7 @@
 import type { CheckedInput, GivenInput, Spec } from './spec.ts'
 import { agentSpecs } from './specs/agents.ts'
 import { inviteSpecs } from './specs/invites.ts'
+import { networkSpecs } from './specs/network.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
 import { taskSpecs } from './specs/tasks.ts'
@@ -11,7 +12,7 @@ export const GROUPS = {
   Files: fileSpecs,
   'Talk and attention': talkSpecs,
   'Agents and workers': agentSpecs,
-  'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs },
+  'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs, ...networkSpecs },
 }
 
 /** Every operation. A dot in a name is a space on the command line. */
@@ -22,6 +23,7 @@ export const specs = {
   ...agentSpecs,
   ...setupSpecs,
   ...inviteSpecs,
+  ...networkSpecs,
 }
 
 type Specs = typeof specs
@@ -34,10 +36,10 @@ export type Item<O extends Operation> = NonNullable<Specs[O]['output']['types']>
 export const isOperation = (name: unknown): name is Operation =>
   typeof name === 'string' && Object.hasOwn(specs, name)
 /** What a line of a batch names, with a space or a dot between its words. */
-export const operationIn = (op: unknown) => (typeof op === 'string' ? op.replace(' ', '.') : op)
+export const operationIn = (op: unknown) => (typeof op === 'string' ? op.replaceAll(' ', '.') : op)
 
 export const specOf = (operation: Operation): Spec => specs[operation]
-export const commandOf = (operation: string) => `mesh ${operation.replace('.', ' ')}`
+export const commandOf = (operation: string) => `mesh ${operation.replaceAll('.', ' ')}`
 
 export interface CallOptions<O extends Operation> {
   readonly signal?: AbortSignal

@@ -1,6 +1,7 @@
 import type { Failure } from '../errors.ts'
 import type { Condition, EscalationKind, Notice, TaskState } from '../room/records.ts'
 import type { Refusal } from '../room/rule.ts'
+import type { RelayView } from './specs/network.ts'
 
 /** Participants appear by name, and times as UTC in ISO 8601. */
 export interface Receipt {
@@ -120,6 +121,9 @@ export interface PeerView {
   key: string
   voter: boolean
   connected: boolean
+  /** How it is reached while connected, and through which relay. */
+  via: 'direct' | 'relay' | null
+  relay: string | null
   addresses: string[]
 }
 
@@ -147,6 +151,8 @@ export interface Status {
   peers: PeerView[]
   paused: boolean
   listening: string[]
+  lan: boolean
+  relays: RelayView[]
   /** How many entries the furthest peer in reach holds, while that is many more than here. */
   catchingUpTo: number | null
   notes: Finding[]

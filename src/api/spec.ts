@@ -132,7 +132,8 @@ type AllFields<S extends Spec> = S['input'] &
 
 export type GivenInput<S extends Spec> = Shaped<AllFields<S>, Given>
 export type CheckedInput<S extends Spec> = Shaped<AllFields<S>, Checked>
-export type WriteOptions = Shaped<typeof ON_WRITES, Checked>
+export type CheckedFields<F extends Fields> = Shaped<F, Checked>
+export type WriteOptions = CheckedFields<typeof ON_WRITES>
 
 export const kebab = (name: string) => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
 

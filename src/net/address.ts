@@ -9,11 +9,12 @@ export interface Endpoint {
 
 const MULTIADDR = /^\/(?:ip[46]|dns[46]?)\/([^/]+)\/tcp\/(\d{1,5})(?:\/p2p\/\w+)?\/?$/
 const HOST_AND_PORT = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i
+/** Its last label starts with a letter, or the resolver would read it as a number. */
+const HOST_NAME = /^(?:[a-z\d][\w-]*\.)*[a-z][\w-]*$/i
 
 export function parseEndpoint(address: string): Endpoint | undefined {
   const [host, port] = (MULTIADDR.exec(address) ?? HOST_AND_PORT.exec(address) ?? []).slice(1).filter(Boolean)
-  if (!host || !(Number(port) <= 0xffff) || (!isIP(host) && !/^[a-z\d][\w.-]*[a-z]$/i.test(host)))
-    return undefined
+  if (!host || !(Number(port) <= 0xffff) || (!isIP(host) && !HOST_NAME.test(host))) return undefined
   return { host: host === 'localhost' ? '127.0.0.1' : host, port: Number(port) }
 }
 

@@ -17,9 +17,14 @@ export interface Listener {
   onClose(): void
 }
 
+/** As much of a connection as a channel needs. */
+type Carrier = Pick<Connection, 'remotePeer' | 'remoteAddr' | 'direction' | 'close' | 'abort'>
+
 /** Frames over the one stream of a connection. Any fault closes both, and nothing here throws. */
 export class Channel {
   readonly peer: PublicKey
+  /** The identity of the relay that it goes through. */
+  readonly relay?: string
   isClosed = false
   private listener?: Listener
   private early: Uint8Array[] = []
@@ -28,9 +33,10 @@ export class Channel {
 
   constructor(
     private readonly stream: Stream,
-    private readonly connection: Connection,
+    private readonly connection: Carrier,
   ) {
     this.peer = toHex(connection.remotePeer.publicKey?.raw ?? new Uint8Array())
+    this.relay = /(\w+)\/p2p-circuit/.exec(connection.remoteAddr.toString())?.[1]
     stream.maxWriteBufferLength = MAX_UNSENT_BYTES
     withFewWindowUpdates(stream)
     const decoder = new LengthPrefixedDecoder({

@@ -1,9 +1,10 @@
 import * as z from 'zod/mini'
 import { MeshError } from '../errors.ts'
-import { MAX_ADDRESSES } from '../limits.ts'
+import { MAX_ADDRESSES, MAX_RELAYS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { bytesOf, fromHex, listOf, toHex, type PublicKey, type RoomId } from '../log/ids.ts'
 import { isLiteral } from './address.ts'
+import { parseRelay, relayOf } from './relay-address.ts'
 
 export const SECRET_BYTES = 16
 const SCHEME = 'meshlog:'
@@ -13,14 +14,19 @@ export interface InviteLink {
   readonly inviter: PublicKey
   readonly secret: Uint8Array
   readonly addresses: readonly string[]
+  readonly relays: readonly string[]
 }
 
 export const addressList = listOf(z.string().check(z.refine(isLiteral)), MAX_ADDRESSES)
 
-const fields = z.tuple([bytesOf(32), bytesOf(32), bytesOf(SECRET_BYTES), addressList])
+const isRelay = (text: string) => parseRelay(text) !== undefined && relayOf(text) === text
+const relayList = listOf(z.string().check(z.refine(isRelay)), MAX_RELAYS)
 
-export const encodeLink = ({ room, inviter, secret, addresses }: InviteLink) =>
-  SCHEME + Buffer.from(encodeCbor([fromHex(room), fromHex(inviter), secret, addresses])).toString('base64url')
+const fields = z.tuple([bytesOf(32), bytesOf(32), bytesOf(SECRET_BYTES), addressList, relayList])
+
+export const encodeLink = ({ room, inviter, secret, addresses, relays }: InviteLink) =>
+  SCHEME +
+  Buffer.from(encodeCbor([fromHex(room), fromHex(inviter), secret, addresses, relays])).toString('base64url')
 
 /** White space is dropped, since mail and chat wrap long lines. */
 export function decodeLink(typed: string): InviteLink {
@@ -30,5 +36,6 @@ export function decodeLink(typed: string): InviteLink {
     const fault = encoded ? 'the link is cut short or garbled' : `a link starts with ${SCHEME}`
     throw new MeshError('bad_link', fault, 'Copy the whole of what `mesh invite` printed.')
   }
-  return { room: toHex(decoded[0]), inviter: toHex(decoded[1]), secret: decoded[2], addresses: decoded[3] }
+  const [room, inviter, secret, addresses, relays] = decoded
+  return { room: toHex(room), inviter: toHex(inviter), secret, addresses, relays }
 }

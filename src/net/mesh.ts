@@ -5,9 +5,12 @@ import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { bytes, compareText, entryId, listOf, publicKey, type PublicKey } from '../log/ids.ts'
 import { peers } from '../room/records.ts'
 import { presentPeers } from '../room/voters.ts'
+import type { Link } from '../sync/link.ts'
 import type { AddressBook } from './address-book.ts'
+import { Attempts } from './attempts.ts'
 import type { Channel } from './channel.ts'
 import { addressList } from './invite-link.ts'
+import type { Route } from './route.ts'
 import { neighboursOf } from './topology.ts'
 import type { Lane } from './lane.ts'
 
@@ -26,8 +29,9 @@ const ENGINE = Uint8Array.of(0)
 const ADDRESSES = Uint8Array.of(1)
 const FIRST_LANE = 2
 
-const FIRST_RETRY_MS = 250
 const LAST_RETRY_MS = 4 * SECOND_MS
+/** Between tries for a direct connection to a peer that a relay reaches already. */
+const LAST_UPGRADE_MS = 30 * SECOND_MS
 const MAX_INSTANCES = 3
 
 export interface MeshContext {
@@ -36,36 +40,56 @@ export interface MeshContext {
   readonly engine: Engine
   readonly book: AddressBook
   readonly lanes: readonly Lane[]
+  /** This peer's own. */
   addresses(): string[]
-  dial(peer: PublicKey, addresses: readonly string[]): Promise<Channel>
+  addressesOf(peer: PublicKey): string[]
+  /** Those that are worth trying now. */
+  relays(): string[]
+  dial(peer: PublicKey, route: Route): Promise<Channel>
 }
 
-/** One room's connections: it keeps dialling the peers that it should be linked with, and trades addresses. */
+/**
+ * One room's connections: it keeps dialling the peers that it should be linked with, and trades addresses. A peer
+ * that only a relay reaches is still dialled directly, and the circuit is closed once that link carries the room.
+ */
 export class Mesh {
-  private readonly channels = new Map<Channel, { instance: string }>()
-  private readonly attempts = new Map<PublicKey, { retryMs: number; notBeforeMs: number }>()
-  private readonly timer = setInterval(() => void this.dialAll(), SECOND_MS)
+  private readonly channels = new Map<Channel, { instance: string; link: Link }>()
+  /** Apart, so that a firewall that swallows the one does not hold up the other. */
+  private readonly direct = new Attempts()
+  private readonly relayed = new Attempts()
+  private readonly timer = setInterval(() => this.tend(), SECOND_MS)
   private isStopped = false
   private strangers = 0
 
   constructor(private readonly context: MeshContext) {}
 
-  /** Resolves when each dial that it started has succeeded or failed. */
+  /** Resolves when each peer that it dials is linked, or could not be. */
   async dialAll(): Promise<void> {
-    const linked = new Set([...this.channels.keys()].map(({ peer }) => peer))
-    const isDue = (peer: PublicKey) =>
-      !linked.has(peer) && (this.attempts.get(peer)?.notBeforeMs ?? 0) <= performance.now()
-    await Promise.all(
-      this.wanted()
-        .filter(isDue)
-        .map((peer) => this.dial(peer)),
-    )
+    const channels = [...this.channels.keys()]
+    const linked = new Set(channels.map(({ peer }) => peer))
+    const close = new Set(channels.filter(({ relay }) => !relay).map(({ peer }) => peer))
+    const distant = this.wanted().filter((peer) => !close.has(peer))
+    await Promise.all(distant.map((peer) => this.dial(peer, linked.has(peer))))
   }
 
-  /** Forgets the failures so far. */
-  retry(peer: PublicKey): void {
-    if (this.attempts.get(peer)?.notBeforeMs !== Infinity) this.attempts.delete(peer)
+  /** Forgets the failures so far, with one peer or with all. */
+  retry(peer?: PublicKey): void {
+    this.direct.reset(peer)
+    this.relayed.reset(peer)
     setImmediate(() => void this.dialAll())
+  }
+
+  /** For when this peer's addresses have changed. */
+  announce(): void {
+    const frame = encodeCbor([[this.context.self, this.context.addresses()]])
+    for (const channel of this.channels.keys()) channel.send(ADDRESSES, frame)
+    this.retry()
+  }
+
+  /** The identity of the relay that reaches a peer, unless something else does. */
+  relayTo(peer: PublicKey): string | undefined {
+    const up = [...this.channels].filter(([channel, { link }]) => channel.peer === peer && link.isUp)
+    return up.every(([{ relay }]) => relay) ? up[0]?.[0].relay : undefined
   }
 
   /** Takes a channel that we opened. Returns whether the other side let us in. */
@@ -102,17 +126,25 @@ export class Mesh {
       : neighboursOf(self, others, engine.replica.room.voters)
   }
 
-  private async dial(peer: PublicKey): Promise<void> {
-    const known = this.context.book.of(peer)
-    if (known.length === 0) return
-    const retryMs = this.attempts.get(peer)?.retryMs ?? FIRST_RETRY_MS
-    this.attempts.set(peer, { retryMs, notBeforeMs: Infinity })
-    const isOpen = await this.context.dial(peer, known).then(
-      (channel) => this.open(channel),
-      () => false,
-    )
-    const nextMs = isOpen ? FIRST_RETRY_MS : Math.min(2 * retryMs, LAST_RETRY_MS)
-    this.attempts.set(peer, { retryMs: nextMs, notBeforeMs: performance.now() + retryMs })
+  private tend(): void {
+    for (const [channel, { instance }] of this.channels) {
+      if (!channel.relay) continue
+      const direct = this.twinOf(channel.peer, instance, false)
+      if (direct && this.channels.get(direct)?.link.isExchanged) channel.close()
+    }
+    void this.dialAll()
+  }
+
+  private async dial(peer: PublicKey, isRelayed: boolean): Promise<void> {
+    const { context } = this
+    const by = (route: Route) => async () => this.open(await context.dial(peer, route))
+    const addresses = context.addressesOf(peer)
+    const relays = isRelayed ? [] : context.relays()
+    const directly =
+      addresses.length > 0 &&
+      this.direct.run(peer, isRelayed ? LAST_UPGRADE_MS : LAST_RETRY_MS, by({ addresses }))
+    const isLinked = relays.length > 0 && (await this.relayed.run(peer, LAST_RETRY_MS, by({ relays })))
+    if (!isLinked && !isRelayed) await directly
   }
 
   private greet(channel: Channel): void {
@@ -131,7 +163,7 @@ export class Mesh {
     const link =
       !this.isStopped && this.makeRoomFor(channel, instance) ? engine.connect(peer, wire) : undefined
     if (!link) return channel.close()
-    this.channels.set(channel, { instance })
+    this.channels.set(channel, { instance, link })
     const others = presentPeers(engine.replica.ledger.state)
       .map(({ key }) => key)
       .filter((other) => other !== peer && other !== self)
@@ -162,13 +194,21 @@ export class Mesh {
     })
   }
 
+  private twinOf(peer: PublicKey, instance: string, isRelayed: boolean): Channel | undefined {
+    for (const [channel, other] of this.channels)
+      if (channel.peer === peer && other.instance === instance && !!channel.relay === isRelayed)
+        return channel
+    return undefined
+  }
+
   /** When two peers dial each other at once, both keep the channel that the one with the lower key opened. */
   private makeRoomFor(channel: Channel, instance: string): boolean {
-    const weOpen = compareText(this.context.self, channel.peer) < 0
-    const same = [...this.channels].filter(([other]) => other.peer === channel.peer)
-    const twin = same.find(([, other]) => other.instance === instance)?.[0]
-    if (twin?.isOutbound === weOpen && channel.isOutbound !== weOpen) return false
-    const surplus = twin ?? (same.length >= MAX_INSTANCES ? same[0]?.[0] : undefined)
+    const { peer, relay, isOutbound } = channel
+    const weOpen = compareText(this.context.self, peer) < 0
+    const same = [...this.channels.keys()].filter((other) => other.peer === peer && !other.relay === !relay)
+    const twin = this.twinOf(peer, instance, relay !== undefined)
+    if (twin?.isOutbound === weOpen && isOutbound !== weOpen) return false
+    const surplus = twin ?? (same.length >= MAX_INSTANCES ? same[0] : undefined)
     surplus?.close()
     return true
   }

@@ -4,29 +4,48 @@ import type { PublicKey, RoomId } from '../log/ids.ts'
 import type { AddressBook } from './address-book.ts'
 import { GREETING_MS, type Channel } from './channel.ts'
 import { JOIN_PROTOCOL, joinAnswer, joinRequest, type JoinAnswer, type JoinRequest } from './join.ts'
-import { hello, Mesh, SYNC_PROTOCOL } from './mesh.ts'
-import { Transport } from './transport.ts'
+import type { Neighbour } from './lan.ts'
 import type { Lane } from './lane.ts'
+import { hello, Mesh, SYNC_PROTOCOL } from './mesh.ts'
+import type { Identity } from './node.ts'
+import type { RelayState } from './relay-link.ts'
+import type { Route } from './route.ts'
+import { Surroundings } from './surroundings.ts'
+import { Transport, type Handler } from './transport.ts'
 
-export interface NetworkOptions {
-  readonly seed: Uint8Array
-  readonly key: PublicKey
+export interface NetworkOptions extends Identity {
   readonly listen: readonly string[]
+  /** The port to announce on the local network, if this peer is to be found there. */
+  readonly lanPort?: number
+  /** Whether it may dial peers other than through a relay. */
+  readonly isDirect: boolean
   onJoin(peer: PublicKey, request: JoinRequest): Promise<JoinAnswer>
+  log(line: string): void
 }
 
 /** A peer's presence on the network, for all its rooms. This module loads libp2p, so it is imported only when needed. */
 export class Network {
   private readonly instance = randomUUID()
+  private readonly surroundings: Surroundings
 
   private constructor(
-    private readonly self: PublicKey,
+    private readonly options: NetworkOptions,
     private readonly transport: Transport,
     private readonly rooms: Map<RoomId, { engine: Engine; mesh: Mesh }>,
-  ) {}
+    private readonly relayListeners: Set<(relay: string) => void>,
+  ) {
+    const eachMesh = (act: (mesh: Mesh) => void) => rooms.forEach(({ mesh }) => act(mesh))
+    relayListeners.add(() => eachMesh((mesh) => mesh.retry()))
+    this.surroundings = new Surroundings({
+      ...options,
+      onMoved: () => eachMesh((mesh) => mesh.announce()),
+      onFound: (peer) => rooms.forEach(({ engine, mesh }) => engine.door.admits(peer) && mesh.retry(peer)),
+    })
+  }
 
   static async start(options: NetworkOptions): Promise<Network> {
     const rooms: Network['rooms'] = new Map()
+    const relayListeners: Network['relayListeners'] = new Set()
     const protocols = {
       // A stranger and a room that is not here both get a closed connection and nothing else.
       async [SYNC_PROTOCOL](channel: Channel) {
@@ -42,20 +61,79 @@ export class Network {
         channel.close()
       },
     }
-    return new Network(options.key, await Transport.start({ ...options, protocols }), rooms)
+    const onRelayUp = (relay: string) => relayListeners.forEach((listener) => listener(relay))
+    const transport = await Transport.start({ ...options, protocols, onRelayUp })
+    const network = new Network(options, transport, rooms, relayListeners)
+    await network.surroundings.ready
+    return network
   }
 
   get addresses(): string[] {
     return this.transport.addresses
   }
 
+  get relayStates(): RelayState[] {
+    return this.transport.relays?.states ?? []
+  }
+
+  /** Stays connected to these relays, and to no others. */
+  async keepRelays(addresses: readonly string[]): Promise<void> {
+    const { transport } = this
+    if (addresses.length > 0 || transport.relays) (await transport.withRelays()).keep(addresses)
+  }
+
+  /** Tries a relay now, and throws what is wrong with it. */
+  async reachRelay(relay: string): Promise<void> {
+    await (await this.transport.withRelays()).reach(relay)
+  }
+
+  /** Calls the listener for each of the kept relays that is connected, and again whenever one connects. */
+  onRelayUp(listener: (relay: string) => void): () => void {
+    this.relayListeners.add(listener)
+    for (const { address, isUp } of this.relayStates) if (isUp) listener(address)
+    return () => void this.relayListeners.delete(listener)
+  }
+
+  /** A channel to the relay itself, which need not be a kept one. */
+  async openAtRelay(relay: string, protocol: string): Promise<Channel> {
+    return (await this.transport.withRelays()).open(relay, protocol)
+  }
+
+  handle(protocol: string, handler: Handler): Promise<void> {
+    return this.transport.handle(protocol, handler)
+  }
+
+  dial(peer: PublicKey | undefined, route: Route, protocol: string): Promise<Channel> {
+    return this.transport.dial(peer, this.options.isDirect ? route : { relays: route.relays }, protocol)
+  }
+
+  /** Asks the local network who is there, members or not. */
+  nearby(): Promise<Neighbour[]> {
+    return this.surroundings.survey()
+  }
+
+  /** The relay through which a peer is linked, if it is not linked directly. */
+  relayTo(room: RoomId, peer: PublicKey): string | undefined {
+    const id = this.rooms.get(room)?.mesh.relayTo(peer)
+    return id && this.transport.relays?.addressOf(id)
+  }
+
   /** Starts linking a room with its peers. Resolves once each has been tried. */
   async serve(engine: Engine, book: AddressBook, lanes: readonly Lane[]): Promise<void> {
-    const { self, instance, transport } = this
+    const { key: self, isDirect } = this.options
     this.drop(engine.replica.id)
-    const dial = (peer: PublicKey, addresses: readonly string[]) =>
-      transport.dial(peer, addresses, SYNC_PROTOCOL)
-    const mesh = new Mesh({ self, instance, engine, book, lanes, dial, addresses: () => transport.addresses })
+    const mesh = new Mesh({
+      self,
+      instance: this.instance,
+      engine,
+      book,
+      lanes,
+      addresses: () => this.addresses,
+      addressesOf: (peer) =>
+        isDirect ? [...new Set([...this.surroundings.addressesOf(peer), ...book.of(peer)])] : [],
+      relays: () => this.relayStates.filter(({ fault }) => !fault).map(({ address }) => address),
+      dial: (peer, route) => this.dial(peer, route, SYNC_PROTOCOL),
+    })
     this.rooms.set(engine.replica.id, { engine, mesh })
     await mesh.dialAll()
   }
@@ -65,18 +143,18 @@ export class Network {
     this.rooms.delete(room)
   }
 
-  /** Dials now, whatever failed before. */
+  /** Dials whoever is due now, without waiting for the next round. */
   async dialAll(room: RoomId): Promise<void> {
     await this.rooms.get(room)?.mesh.dialAll()
   }
 
-  /** Links a room with whoever is at the addresses, if each knows the other as a member. */
+  /** Links a room with whoever the route leads to, if each knows the other as a member. */
   async link(
     room: RoomId,
-    addresses: readonly string[],
+    route: Route,
     expected?: PublicKey,
   ): Promise<{ peer: PublicKey; isLinked: boolean }> {
-    const channel = await this.transport.dial(expected, addresses, SYNC_PROTOCOL)
+    const channel = await this.dial(expected, route, SYNC_PROTOCOL)
     const served = this.rooms.get(room)
     // The room's id is not told to anyone but a member.
     const isLinked =
@@ -85,18 +163,15 @@ export class Network {
     return { peer: channel.peer, isLinked }
   }
 
-  async askToJoin(
-    inviter: PublicKey,
-    addresses: readonly string[],
-    request: JoinRequest,
-  ): Promise<JoinAnswer | undefined> {
-    const channel = await this.transport.dial(inviter, addresses, JOIN_PROTOCOL)
+  async askToJoin(inviter: PublicKey, route: Route, request: JoinRequest): Promise<JoinAnswer | undefined> {
+    const channel = await this.dial(inviter, route, JOIN_PROTOCOL)
     channel.greet(request)
     return channel.greeting(joinAnswer, 2 * GREETING_MS).finally(() => channel.close())
   }
 
   async stop(): Promise<void> {
     for (const room of this.rooms.keys()) this.drop(room)
+    await this.surroundings.stop()
     await this.transport.stop()
   }
 }

@@ -9,19 +9,19 @@ const CAUSES: Record<string, string> = {
   EACCES: 'that port needs more rights',
 }
 
+export function cannotListen(endpoint: Endpoint, error: unknown, hint: string): MeshError {
+  const { code = '', message } = error as NodeJS.ErrnoException
+  const fault = `cannot listen on ${addressOf(endpoint)}: ${CAUSES[code] ?? message}`
+  return new MeshError('cannot_listen', fault, hint)
+}
+
 /** Checks that an endpoint can be listened on, and picks a port for port 0. libp2p reports neither. */
 export async function freeEndpoint(endpoint: Endpoint): Promise<Endpoint> {
   const server = createServer()
   try {
     await once(server.listen(endpoint), 'listening')
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException
-    const fault = `cannot listen on ${addressOf(endpoint)}: ${CAUSES[code] ?? message}`
-    throw new MeshError(
-      'cannot_listen',
-      fault,
-      'Choose another, or any free port with: mesh net listen 0.0.0.0:0',
-    )
+    throw cannotListen(endpoint, error, 'Choose another, or any free port with: mesh net listen 0.0.0.0:0')
   }
   const { address, port } = server.address() as AddressInfo
   await once(server.close(), 'close')
@@ -29,7 +29,6 @@ export async function freeEndpoint(endpoint: Endpoint): Promise<Endpoint> {
 }
 
 /** The port that was used before if it is free, and otherwise any. */
-export function freeOnLoopback(port: number): Promise<Endpoint> {
-  const host = '127.0.0.1'
+export function freeOn(host: string, port: number): Promise<Endpoint> {
   return freeEndpoint({ host, port }).catch(() => freeEndpoint({ host, port: 0 }))
 }

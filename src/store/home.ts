@@ -21,6 +21,10 @@ const settings = z.object({
   port: z.int(),
   listen: z.array(z.string()),
   paused: z.boolean(),
+  relays: z.array(z.string()),
+  lan: z.boolean(),
+  /** Whether peers may be reached other than through a relay. */
+  direct: z.boolean(),
   /** Where editors connect, once any has been told to. */
   livePort: z.optional(z.int()),
 })
@@ -33,6 +37,9 @@ const UNSET: Settings = {
   port: 0,
   listen: [],
   paused: false,
+  relays: [],
+  lan: false,
+  direct: true,
 }
 
 const stampOf = (stat: BigIntStats) => `${identityOf(stat)}\n`

@@ -43,12 +43,12 @@ test("a stranger learns nothing, even with the room's id, and garbage on the por
   const greetings = [encodeCbor({ room: id, instance: 'x' }), randomBytes(100), randomBytes(200_000)]
   for (const protocol of [SYNC_PROTOCOL, JOIN_PROTOCOL]) {
     for (const greeting of greetings) {
-      const channel = await stranger.dial(undefined, addresses, protocol)
+      const channel = await stranger.dial(undefined, { addresses }, protocol)
       channel.send(greeting)
       expect(await heardUntilClosed(channel)).toEqual([])
     }
   }
-  await expect(stranger.dial(undefined, addresses, '/ipfs/id/1.0.0')).rejects.toThrow(/protocol/i)
+  await expect(stranger.dial(undefined, { addresses }, '/ipfs/id/1.0.0')).rejects.toThrow(/protocol/i)
 
   const handshake = Buffer.from('\x13/multistream/1.0.0\n\x07/noise\n')
   const garbage = [
@@ -68,7 +68,7 @@ test("a stranger learns nothing, even with the room's id, and garbage on the por
 test("malformed, forged and foreign entries from a member's peer are dropped, and a good one after them is taken", async () => {
   const { ann, bob, id, addresses, pid } = await room()
   const member = await node(readSeed(join(bob.home, 'peer.key')))
-  const channel = await member.dial(undefined, addresses, SYNC_PROTOCOL)
+  const channel = await member.dial(undefined, { addresses }, SYNC_PROTOCOL)
   channel.greet({ room: id, instance: 'other' })
   expect(await channel.greeting(hello)).toMatchObject({ room: id })
 

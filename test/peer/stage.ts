@@ -13,6 +13,8 @@ import { openPeer } from '../../src/index.ts'
 
 for (const name of Object.keys(process.env))
   if (/^MESH_|^(FORCE|NO)_COLOR$/.test(name)) delete process.env[name]
+// Looking for a code would send multicast to whatever network the tests run on.
+process.env.MESH_MDNS = 'off'
 
 export const built = (file: string) => fileURLToPath(new URL(`../../dist/${file}`, import.meta.url))
 

@@ -15,6 +15,7 @@ import {
   told,
   yellow,
 } from '../terminal.ts'
+import { relayLine } from './network.ts'
 import type { Renderers } from './renderer.ts'
 
 const CONDITIONS = { working: green, stuck: red, gone: dim }
@@ -153,14 +154,18 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
           .join(', '),
       ],
       ['listening', status.listening.join(' ')],
+      ['local network', status.lan && 'on'],
+      ...status.relays.map((relay) => ['relay', relayLine(relay)] as const),
     ]),
     ...(status.peers.length > 0
       ? [
           '',
           ...table(
-            status.peers.map(({ name, connected, addresses }) => [
+            status.peers.map(({ name, connected, relay, addresses }) => [
               name,
-              connected ? green('connected') : red('not connected'),
+              connected
+                ? `${green('connected')} ${relay ? `through ${relay}` : 'directly'}`
+                : red('not connected'),
               addresses.join(' '),
             ]),
             ['PEER', 'LINK', 'ADDRESSES'],

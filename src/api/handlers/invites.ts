@@ -1,6 +1,7 @@
 import { DAY_MS } from '../../limits.ts'
+import { reachOf } from '../../net/route.ts'
 import type { Handlers } from '../call.ts'
-import { makeInvite, reachOf } from '../inviting.ts'
+import { makeInvite } from '../inviting.ts'
 import { joinRoom } from '../joining.ts'
 import { roomView } from '../views/people.ts'
 
@@ -15,7 +16,10 @@ export const inviteHandlers: Handlers<'invite' | 'join'> = {
       emit,
       onAdmitted: ({ id }) => peer.home.change({ current: id }),
     })
-    const reach = reachOf(peer.connectivity.network?.addresses ?? [])
+    const reach = reachOf({
+      addresses: peer.connectivity.network?.addresses,
+      relays: peer.home.settings.relays,
+    })
     return { entry: member.id, settled, name: member.name, room: roomView(peer, room), reach }
   },
 }

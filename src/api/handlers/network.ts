@@ -2,11 +2,19 @@ import { MeshError } from '../../errors.ts'
 import { MAX_ADDRESSES } from '../../limits.ts'
 import { addressOf, endpointOf } from '../../net/address.ts'
 import { freeEndpoint } from '../../net/ports.ts'
+import { isSamePlace, relayOf, shownRelay } from '../../net/relay-address.ts'
+import type { Settings } from '../../store/home.ts'
 import type { Handlers } from '../call.ts'
+import type { Operation } from '../operations.ts'
 import { peerNames } from '../views/people.ts'
 import { statusOf } from '../views/status.ts'
 
-export const networkHandlers: Handlers<'status' | `net.${'pause' | 'resume' | 'listen' | 'dial'}`> = {
+function checkDirect({ direct }: Settings): void {
+  if (!direct)
+    throw new MeshError('usage', 'this peer is set to use relays only', 'Undo that with: mesh net direct on')
+}
+
+export const networkHandlers: Handlers<'status' | Extract<Operation, `net.${string}`>> = {
   async status({ wait, count = 0, timeout }, { peer, room, signal }) {
     const { tail, ledger } = room.engine.replica
     const isThere = () => ledger.head.count >= count && !(wait && tail.size > 0)
@@ -35,6 +43,7 @@ export const networkHandlers: Handlers<'status' | `net.${'pause' | 'resume' | 'l
   async 'net.listen'({ address, remove }, { peer: { home, connectivity } }) {
     const wanted = endpointOf(address)
     const { listen } = home.settings
+    if (!remove) checkDirect(home.settings)
     if (remove && !listen.includes(addressOf(wanted))) {
       throw new MeshError(
         'bad_address',
@@ -57,10 +66,53 @@ export const networkHandlers: Handlers<'status' | `net.${'pause' | 'resume' | 'l
     return { listening: connectivity.network?.addresses ?? home.settings.listen }
   },
 
+  async 'net.lan'({ state }, { peer: { home, connectivity } }) {
+    if (state === 'on') checkDirect(home.settings)
+    await connectivity.setLan(state === 'on')
+    return { lan: home.settings.lan, listening: connectivity.network?.addresses ?? [] }
+  },
+
+  async 'net.direct'({ state }, { peer: { home, connectivity } }) {
+    const direct = state === 'on'
+    if (direct !== home.settings.direct) await connectivity.restart(() => home.change({ direct }))
+    return { direct }
+  },
+
+  /** A relay that is down is added all the same, but not one that says no. */
+  async 'net.relay.add'(input, { peer: { connectivity } }) {
+    const address = relayOf(input.address)
+    connectivity.relaysWith([address])
+    const fault = await connectivity
+      .up()
+      .then((network) => network.reachRelay(address))
+      .catch((error: unknown) => MeshError.from(error))
+    if (fault?.code === 'relay_refused') throw fault
+    await connectivity.changeRelays((relays) => [
+      ...relays.filter((other) => !isSamePlace(other, address)),
+      address,
+    ])
+    return { relay: { address: shownRelay(address), connected: !fault }, fault: fault?.message ?? null }
+  },
+
+  async 'net.relay.remove'(input, { peer: { connectivity } }) {
+    const address = relayOf(input.address)
+    await connectivity.changeRelays((relays) => {
+      const kept = relays.filter((other) => !isSamePlace(other, address))
+      if (kept.length < relays.length) return kept
+      throw new MeshError(
+        'bad_address',
+        `${shownRelay(address)} is not among this peer's relays`,
+        `Those are: ${relays.map(shownRelay).join(' ') || 'none'}`,
+      )
+    })
+    return { relays: connectivity.relays }
+  },
+
   async 'net.dial'(input, { peer, room }) {
     const address = addressOf(endpointOf(input.address))
+    checkDirect(peer.home.settings)
     const network = await peer.connectivity.up()
-    const { peer: key, isLinked } = await network.link(room.id, [address]).catch(() => {
+    const { peer: key, isLinked } = await network.link(room.id, { addresses: [address] }).catch(() => {
       throw new MeshError(
         'unreachable',
         `no other meshlog peer answered at ${address}`,

@@ -1,6 +1,6 @@
 import { sha256 } from '../../log/crypto.ts'
 import type { EntryId } from '../../log/ids.ts'
-import { freeOnLoopback } from '../../net/ports.ts'
+import { freeOn } from '../../net/ports.ts'
 import type { Home } from '../../store/home.ts'
 import type { Share } from './share.ts'
 
@@ -35,7 +35,7 @@ export class LiveDoor {
   private async listen() {
     const { home } = this
     const { serveLive } = await import('./live-server.ts')
-    const { port } = await freeOnLoopback(home.settings.livePort ?? 0)
+    const { port } = await freeOn('127.0.0.1', home.settings.livePort ?? 0)
     if (port !== home.settings.livePort) home.change({ livePort: port })
     const stop = await serveLive(
       port,

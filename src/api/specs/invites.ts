@@ -1,9 +1,9 @@
 import type { ErrorCode } from '../../errors.ts'
 import { MAX_PEERS } from '../../limits.ts'
+import type { Reach } from '../../net/route.ts'
 import type { Progress, Receipt, RoomView } from '../results.ts'
 import { returns, type Field, type Spec } from '../spec.ts'
-
-export type Reach = 'machine' | 'network'
+import type { RelayView } from './network.ts'
 
 export interface Invitation {
   link: string
@@ -12,6 +12,7 @@ export interface Invitation {
   uses: number
   reach: Reach
   addresses: string[]
+  relays: RelayView[]
   /** Where the code can be used. */
   codeReach?: ('machine' | 'lan' | 'relay')[]
 }
@@ -41,6 +42,8 @@ export const JOIN_ERRORS = [
   'invite_used',
   'invite_unknown',
   'unreachable',
+  'relay_unreachable',
+  'relay_refused',
   'paused',
 ] as const satisfies ErrorCode[]
 

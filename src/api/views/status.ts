@@ -1,4 +1,5 @@
 import { MAX_SEAL_ENTRIES } from '../../limits.ts'
+import { shownRelay } from '../../net/relay-address.ts'
 import { peers } from '../../room/records.ts'
 import { presentPeers } from '../../room/voters.ts'
 import type { LocalPeer } from '../local-peer.ts'
@@ -16,6 +17,7 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
   const { ledger, tail, arrivals } = engine.replica
   const { voters } = engine.replica.room
   const view = engine.view()
+  const { network } = peer.connectivity
   const self = peer.home.key.key
   const up = [...engine.links].filter(({ isUp }) => isUp)
   const leader = engine.voter.isLeader ? self : up.find(({ status }) => status?.hopsToLeader === 0)?.peer
@@ -38,15 +40,23 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
     canSettle: engine.canSettle,
     voters: peerNames(view, voters),
     leader: leader ? (view.get(peers, leader)?.name ?? null) : null,
-    peers: others.map(({ key, name }) => ({
-      name,
-      key,
-      voter: voters.includes(key),
-      connected: up.some((link) => link.peer === key),
-      addresses: room.book.of(key),
-    })),
+    peers: others.map(({ key, name }) => {
+      const connected = up.some((link) => link.peer === key)
+      const relay = connected ? network?.relayTo(room.id, key) : undefined
+      return {
+        name,
+        key,
+        voter: voters.includes(key),
+        connected,
+        via: relay ? 'relay' : connected ? 'direct' : null,
+        relay: relay ? shownRelay(relay) : null,
+        addresses: room.book.of(key),
+      }
+    }),
     paused: peer.home.settings.paused,
-    listening: peer.connectivity.network?.addresses ?? [],
+    listening: network?.addresses ?? [],
+    lan: peer.home.settings.lan,
+    relays: peer.connectivity.relays,
     catchingUpTo: furthest > arrivals + MAX_SEAL_ENTRIES ? furthest : null,
     notes,
   }
@@ -117,7 +127,7 @@ export function troubleIn({ home, connectivity }: LocalPeer, room: OpenRoom): Fi
     find(
       'no_majority',
       `no majority of the voters (${voters}) is in reach, so what is written stays provisional`,
-      'Start their daemons, or reach one with `mesh net dial <address>`. If they are lost for good: mesh room recover',
+      'Start their daemons, or reach them with `mesh net lan on`, `mesh net relay add <address>` or `mesh net dial <address>`. If they are lost for good: mesh room recover',
     )
   }
   return findings

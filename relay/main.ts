@@ -1,0 +1,74 @@
+import manifest from '../package.json' with { type: 'json' }
+import { bareProgram, declare, runProgram } from '../peer/cli/commands.ts'
+import { print, printLines } from '../peer/cli/terminal.ts'
+import { checkField } from '../src/api/input.ts'
+import type { CheckedFields, Fields } from '../src/api/spec.ts'
+import { MeshError } from '../src/errors.ts'
+import { TOKEN } from '../src/net/relay-address.ts'
+import { DEFAULT_MAX_PEERS, startRelay } from './relay.ts'
+
+const EXAMPLE =
+  'mesh-relay --listen 0.0.0.0:4790 --announce relay.example.org:4790 --data /var/lib/mesh-relay'
+
+const FIELDS = {
+  listen: {
+    type: 'paths',
+    required: true,
+    placeholder: 'address',
+    help: 'HOST:PORT or a multiaddr; each port takes TCP, WebSocket and GET /health',
+  },
+  announce: {
+    type: 'paths',
+    placeholder: 'address',
+    help: 'where peers reach it, if not where it listens: HOST:PORT, wss://HOST or a multiaddr',
+  },
+  data: { type: 'path', required: true, placeholder: 'dir', help: 'its folder, with its identity' },
+  token: { type: 'word', help: 'serve only peers whose address for it has this token (MESH_RELAY_TOKEN)' },
+  maxPeers: {
+    type: 'integer',
+    range: [1, 100_000],
+    help: `how many peers may be connected (default: ${DEFAULT_MAX_PEERS})`,
+  },
+} as const satisfies Fields
+
+type Settings = CheckedFields<typeof FIELDS>
+
+function settingsIn(typed: Record<string, unknown>): Settings {
+  const given: typeof typed = { token: process.env.MESH_RELAY_TOKEN, ...typed }
+  const checked = Object.entries<Fields[string]>(FIELDS).map(([name, field]) => [
+    name,
+    checkField(name, field, given[name], EXAMPLE),
+  ])
+  const settings = Object.fromEntries(checked) as Settings
+  if (settings.token === undefined || TOKEN.test(settings.token)) return settings
+  throw new MeshError(
+    'bad_input',
+    'a token is 8 to 128 letters, digits, dashes and underscores',
+    'Make one with: openssl rand -hex 16',
+  )
+}
+
+const log = (line: string) => void print(`${new Date().toISOString()} ${line}\n`)
+
+const program = bareProgram(
+  'mesh-relay',
+  'Joins peers that cannot dial each other. It has no say in their rooms, and can read nothing of them.',
+  manifest.version,
+).addHelpText('after', `\nExample:\n  ${EXAMPLE}`)
+const typed = declare(program, FIELDS)
+
+program.action(async () => {
+  const settings = settingsIn(typed())
+  const relay = await startRelay({
+    ...settings,
+    log,
+    services: [],
+  })
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.once(signal, () => void relay.close().then(() => process.exit(0)))
+  // Whoever waited for the line below may stop reading, which is no reason to stop relaying.
+  process.stdout.removeAllListeners('error').on('error', () => undefined)
+  await printLines(relay.addresses.map((address) => `mesh net relay add ${address}`))
+})
+
+await runProgram(program)
