@@ -6,6 +6,7 @@ import type { CheckedFields, Fields } from '../src/api/spec.ts'
 import { MeshError } from '../src/errors.ts'
 import { TOKEN } from '../src/net/relay-address.ts'
 import { DEFAULT_MAX_PEERS, startRelay } from './relay.ts'
+import { rendezvous } from './rendezvous.ts'
 
 const EXAMPLE =
   'mesh-relay --listen 0.0.0.0:4790 --announce relay.example.org:4790 --data /var/lib/mesh-relay'
@@ -62,7 +63,7 @@ program.action(async () => {
   const relay = await startRelay({
     ...settings,
     log,
-    services: [],
+    services: [rendezvous],
   })
   for (const signal of ['SIGINT', 'SIGTERM'])
     process.once(signal, () => void relay.close().then(() => process.exit(0)))

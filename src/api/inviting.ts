@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto'
+import { toHex, type RoomId } from '../log/ids.ts'
 import { encodeLink, SECRET_BYTES } from '../net/invite-link.ts'
+import type { Network } from '../net/network.ts'
 import { reachOf } from '../net/route.ts'
 import type { Member } from '../room/records.ts'
 import { checkRoleName, isOwner } from '../room/roles.ts'
@@ -20,6 +22,9 @@ export interface Terms {
   readonly withCode?: boolean
 }
 
+export const linkTo = ({ home }: LocalPeer, { addresses }: Network, room: RoomId, secret: Uint8Array) =>
+  encodeLink({ room, inviter: home.key.key, secret, addresses, relays: home.settings.relays })
+
 export async function makeInvite(
   peer: LocalPeer,
   room: OpenRoom,
@@ -34,16 +39,18 @@ export async function makeInvite(
     })
   const refusal = role === undefined ? undefined : checkRoleName(room.engine.view(), checkName(role))
   if (refusal) throw refusalError(refusal)
-  const { addresses } = await peer.connectivity.up()
+  const network = await peer.connectivity.up()
+  const { addresses } = network
   const { relays } = peer.home.settings
   const secret = randomBytes(SECRET_BYTES)
   const invite: Invite = { by: by.id, role, vote, usesLeft: uses, expiresMs: Date.now() + terms.expiresMs }
   room.remember(inviteKey(secret), invite)
   await room.synced()
-  const link = encodeLink({ room: room.id, inviter: peer.home.key.key, secret, addresses, relays })
+  const { expiresMs } = invite
   return {
-    link,
-    expires: timeOf(invite.expiresMs),
+    link: linkTo(peer, network, room.id, secret),
+    ...(terms.withCode && (await peer.codes.make({ room: room.id, secret: toHex(secret), expiresMs }))),
+    expires: timeOf(expiresMs),
     uses,
     reach: reachOf({ addresses, relays }),
     addresses,

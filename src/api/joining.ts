@@ -5,6 +5,7 @@ import { SECOND_MS } from '../limits.ts'
 import { scopeOf } from '../log/crypto.ts'
 import type { Entry } from '../log/entry.ts'
 import { fromHex, type EntryId } from '../log/ids.ts'
+import { parseCode } from '../net/code/code.ts'
 import { decodeLink, type InviteLink } from '../net/invite-link.ts'
 import type { JoinAnswer } from '../net/join.ts'
 import { relayOf } from '../net/relay-address.ts'
@@ -16,6 +17,8 @@ import { furthestInReach } from './views/status.ts'
 
 export interface JoinOptions {
   readonly relay?: string
+  /** If a code is found on the local network, listen there too, so that the room's other peers find this one. */
+  readonly mayOpenLan?: boolean
   /** Called before the log is fetched, which goes on by itself even if the join then fails. */
   readonly onAdmitted?: (room: OpenRoom) => void
   readonly emit?: (progress: Progress[]) => unknown
@@ -26,16 +29,20 @@ const PROGRESS_MS = SECOND_MS / 4
 /** A join is done without it, but people expect the others to count on the new peer once it returns. */
 const COURTESY_MS = 3 * SECOND_MS
 
-const ASK_AGAIN = 'Ask an owner for a new link from: mesh invite'
-const REFUSALS = {
-  invite_unknown: 'the inviter does not know that link',
-  invite_expired: 'the link has expired',
-  invite_used: 'the link has been used as often as it allows',
-  not_authorized: 'whoever made the link can no longer admit anyone with it',
+const ASK_AGAIN = 'Ask an owner for a new invite from: mesh invite'
+const refusalsOf = (given: string) => ({
+  invite_unknown: `the inviter does not know that ${given}`,
+  invite_expired: `the ${given} has expired`,
+  invite_used: `the ${given} has been used as often as it allows`,
+  not_authorized: `whoever made the ${given} can no longer admit anyone with it`,
   room_full: 'the room is full',
-}
+})
 
-async function askToJoin(call: Call, link: InviteLink): Promise<Exclude<JoinAnswer, { refused: string }>> {
+async function askToJoin(
+  call: Call,
+  link: InviteLink,
+  given: 'link' | 'code',
+): Promise<Exclude<JoinAnswer, { refused: string }>> {
   const { home, connectivity } = call.peer
   const network = await connectivity.up()
   const { room, secret, inviter } = link
@@ -50,7 +57,7 @@ async function askToJoin(call: Call, link: InviteLink): Promise<Exclude<JoinAnsw
     })
   if (!answer)
     throw new MeshError('unreachable', 'the inviter was reached, but hung up without an answer', 'Try again.')
-  if ('refused' in answer) throw new MeshError(answer.refused, REFUSALS[answer.refused], ASK_AGAIN)
+  if ('refused' in answer) throw new MeshError(answer.refused, refusalsOf(given)[answer.refused], ASK_AGAIN)
   return answer
 }
 
@@ -96,8 +103,11 @@ export async function joinRoom(
 ): Promise<{ room: OpenRoom; member: Member; settled: boolean }> {
   const { peer } = call
   const { home, connectivity } = peer
-  const decoded = decodeLink(typed)
-  const relays = [...new Set([...decoded.relays, ...(options.relay ? [relayOf(options.relay)] : [])])]
+  const relay = options.relay && relayOf(options.relay)
+  const code = parseCode(typed)
+  const redeemed = code === undefined ? undefined : await peer.codes.redeem(code, relay)
+  const decoded = redeemed?.link ?? decodeLink(typed)
+  const relays = [...new Set([...decoded.relays, ...(relay ? [relay] : [])])]
   const link = { ...decoded, relays }
   const { inviter, addresses } = link
   if (inviter === home.key.key)
@@ -108,7 +118,7 @@ export async function joinRoom(
     )
   // One relay too many is refused before the link is used up.
   connectivity.relaysWith(relays)
-  const answer = await askToJoin(call, link)
+  const answer = await askToJoin(call, link, redeemed ? 'code' : 'link')
   const founding = decodeFounding(answer.founding)
   if (founding?.id !== link.room)
     throw new MeshError('bad_link', 'the inviter answered for another room than the link names', ASK_AGAIN)
@@ -121,6 +131,7 @@ export async function joinRoom(
   options.onAdmitted?.(room)
   room.book.learn(inviter, 'named', addresses)
   await connectivity.addRelays(relays)
+  if (redeemed?.place === 'lan' && options.mayOpenLan && home.settings.direct) await connectivity.setLan(true)
   const network = await connectivity.up()
   // If this fails, the room's own dialling goes on trying.
   await network.link(room.id, link, inviter).catch(() => undefined)

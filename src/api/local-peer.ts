@@ -9,6 +9,7 @@ import { roomOf } from '../room/records.ts'
 import { Home } from '../store/home.ts'
 import { RoomStore } from '../store/room-store.ts'
 import { admitJoiner } from './admission.ts'
+import { Codes } from './codes.ts'
 import { Connectivity } from './connectivity.ts'
 import { OpenRoom } from './open-room.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
@@ -31,6 +32,7 @@ const onStore = (step: (done: (error?: Error) => void) => void) =>
 /** A home with its rooms open and its network running. */
 export class LocalPeer {
   readonly connectivity: Connectivity
+  readonly codes: Codes
   readonly liveDoor: LiveDoor
   private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
   private readonly turns = new Turns()
@@ -49,6 +51,7 @@ export class LocalPeer {
       onJoin: (peer, request) => admitJoiner(this.opened.get(request.room)?.room, peer, request),
       log: (line) => this.log(line),
     })
+    this.codes = new Codes(this)
     this.liveDoor = new LiveDoor(home, () => this.rooms.map((room) => this.shareOf(room)))
     if (home.settings.livePort)
       this.liveDoor.open().catch((error: unknown) => this.log(`editors cannot connect: ${String(error)}`))
@@ -138,6 +141,7 @@ export class LocalPeer {
     })
     await Promise.allSettled(farewells)
     await this.connectivity.stop()
+    await this.codes.close()
     await Promise.all([...this.opened.keys()].map((id) => this.stop(id)))
     // A backup made while it ran then differs in the stamp too, so restoring it cannot go unnoticed.
     this.home.stamp()

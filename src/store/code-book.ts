@@ -7,7 +7,7 @@ import { readIfThere, replaceFile } from './files.ts'
 import { IN_HOME } from './paths.ts'
 
 /** An expired code is still answered for this long, so that its joiner learns what became of it. */
-const AFTERLIFE_MS = 7 * DAY_MS
+const AFTERLIFE_MS = DAY_MS
 const MAX_TRIED = 1024
 
 const madeCode = z.object({

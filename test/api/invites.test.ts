@@ -31,7 +31,7 @@ test('an expired, garbled, guessed or unanswered link says which it is, and leav
   const { link } = await ann.call('invite', {})
   expect(await tried((await ann.call('invite', { expires: 0 })).link)).toBe('invite_expired')
   expect(await tried(link.slice(0, -9))).toBe('bad_link')
-  expect(await tried('K7Q2ZP')).toBe('bad_link')
+  expect(await tried('https://example.org/join')).toBe('bad_link')
   expect(await tried(encodeLink({ ...decodeLink(link), secret: new Uint8Array(16) }))).toBe('invite_unknown')
   expect(await refusal(ann.call('join', { link }))).toBe('bad_link')
   await pause(ann)

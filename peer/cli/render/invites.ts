@@ -6,24 +6,50 @@ import type { Renderers } from './renderer.ts'
 
 const OPEN_UP = '`mesh net lan on` for the local network, or `mesh net relay add <address>` for anywhere'
 
-function reachLines({ reach, addresses, relays }: Invitation): string[] {
-  if (reach === 'machine') return [`It works on this machine only. Run ${OPEN_UP}, and invite again.`]
+const PLACES = { machine: 'in your other homes on this machine', lan: 'on the local network' }
+
+function linkReachLines({ reach, addresses, relays }: Invitation): string[] {
+  if (reach === 'machine') return [`The link works on this machine only. Run ${OPEN_UP}, and invite again.`]
   const outward = addresses.filter((address) => !isLoopback(address))
   const places = [...relays.map((relay) => `relay ${relayLine(relay)}`), ...outward]
-  return ['It works from wherever one of these can be reached:', ...indented(places)]
+  return ['The link works from wherever one of these can be reached:', ...indented(places)]
 }
 
-export const invitationLines = (invitation: Invitation, command: string) => [
-  `${command} ${invitation.link}`,
-  '',
-  `It admits ${counted(invitation.uses, 'peer')} and expires ${relative(invitation.expires)}. This peer must be online when it is used.`,
-  ...reachLines(invitation),
-]
+function codeReachLines({ code, codeReach = [], relays }: Invitation): string[] {
+  if (!code) return []
+  if (codeReach.includes('relay')) {
+    const nearby = codeReach.includes('lan') ? ` ${PLACES.lan}, and` : ''
+    return [
+      `The code works${nearby} through your relay. A joiner who does not use that yet adds: --relay <the address that mesh-relay printed>`,
+    ]
+  }
+  const place = (['lan', 'machine'] as const).find((place) => codeReach.includes(place))
+  const further =
+    relays.length > 0
+      ? 'No relay has taken it yet; `mesh status` shows whether they are connected.'
+      : `To reach further, run ${place === 'lan' ? '`mesh net relay add <address>`' : OPEN_UP}; the code stays the same.`
+  return [`${place ? `The code works only ${PLACES[place]}.` : 'The code works nowhere yet.'} ${further}`]
+}
+
+export function invitationLines(invitation: Invitation, command: string): string[] {
+  const { code, link, uses, expires } = invitation
+  return [
+    ...(code ? [`${command} ${bold(code)}`] : []),
+    `${command} ${link}`,
+    '',
+    `The invite admits ${counted(uses, 'peer')} and expires ${relative(expires)}. This peer must be online when it is used.`,
+    ...codeReachLines(invitation),
+    ...linkReachLines(invitation),
+  ]
+}
 
 export const inviteRenderers: Renderers<keyof typeof inviteSpecs> = {
   invite: (invitation) => invitationLines(invitation, 'mesh join'),
-  join: ({ room, name, settled, reach }) => [
+  join: ({ room, name, settled, reach, openedLan }) => [
     told(`Joined ${bold(room.name)} as ${bold(name)}`, settled),
+    ...(openedLan
+      ? ['This peer now listens on the local network, where the inviter is. To end that: mesh net lan off']
+      : []),
     ...(reach === 'machine' ? [dim(`Peers on other machines can dial this one only after ${OPEN_UP}.`)] : []),
   ],
 }

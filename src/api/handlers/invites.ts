@@ -11,15 +11,18 @@ export const inviteHandlers: Handlers<'invite' | 'join'> = {
 
   async join({ link, relay }, call, emit) {
     const { peer } = call
+    const wasOnLan = peer.home.settings.lan
     const { room, member, settled } = await joinRoom(call, link, {
       relay,
       emit,
+      mayOpenLan: true,
       onAdmitted: ({ id }) => peer.home.change({ current: id }),
     })
     const reach = reachOf({
       addresses: peer.connectivity.network?.addresses,
       relays: peer.home.settings.relays,
     })
-    return { entry: member.id, settled, name: member.name, room: roomView(peer, room), reach }
+    const openedLan = peer.home.settings.lan && !wasOnLan
+    return { entry: member.id, settled, name: member.name, room: roomView(peer, room), reach, openedLan }
   },
 }

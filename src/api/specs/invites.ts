@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../../errors.ts'
 import { MAX_PEERS } from '../../limits.ts'
+import type { Place } from '../../net/code/code.ts'
 import type { Reach } from '../../net/route.ts'
 import type { Progress, Receipt, RoomView } from '../results.ts'
 import { returns, type Field, type Spec } from '../spec.ts'
@@ -14,7 +15,7 @@ export interface Invitation {
   addresses: string[]
   relays: RelayView[]
   /** Where the code can be used. */
-  codeReach?: ('machine' | 'lan' | 'relay')[]
+  codeReach?: Place[]
 }
 
 export const linkOrCode = {
@@ -59,14 +60,14 @@ export const inviteSpecs = {
       expires: { type: 'duration', help: 'how long it works (default: 1d)' },
     },
     signsOff: true,
-    errors: ['not_authorized', 'paused'],
+    errors: ['not_authorized', 'paused', 'too_large'],
     output: returns<Invitation>(),
   },
   join: {
     help: 'Join a room by its link or code, and use it',
-    example: 'mesh join K7Q-2ZP',
+    example: 'mesh join K7Q2ZP',
     input: { link: linkOrCode, relay: viaRelay },
     errors: JOIN_ERRORS,
-    output: returns<Receipt & { room: RoomView; name: string; reach: Reach }, Progress>(),
+    output: returns<Receipt & { room: RoomView; name: string; reach: Reach; openedLan: boolean }, Progress>(),
   },
 } as const satisfies Record<string, Spec>

@@ -1,0 +1,96 @@
+import type { PublicKey } from '../../log/ids.ts'
+import type { CodeBook, MadeCode } from '../../store/code-book.ts'
+import { isLoopback } from '../address.ts'
+import type { Network } from '../network.ts'
+import { drawCode, rendezvousOf } from './code.ts'
+import { answerCode, CODE_PROTOCOL } from './exchange.ts'
+import { dropNote, findOnMachine, pinNote } from './machine.ts'
+import { findAt, holdAt, RENEW_MS } from './rendezvous.ts'
+
+/** After so many draws a code shares its rendezvous, which costs its joiners a try. */
+const MAX_DRAWS = 8
+
+export interface DeskContext {
+  readonly self: PublicKey
+  readonly book: CodeBook
+  readonly linkOf: (made: MadeCode) => string
+  readonly log: (line: string) => void
+}
+
+/** An inviter's presence for its codes, for as long as one network runs. Only their first two characters leave it. */
+export class Desk {
+  private readonly timer = setInterval(() => void this.post(), RENEW_MS).unref()
+
+  private constructor(
+    readonly network: Network,
+    private readonly context: DeskContext,
+  ) {}
+
+  static async open(network: Network, context: DeskContext): Promise<Desk> {
+    const { self, book, linkOf, log } = context
+    await network.handle(CODE_PROTOCOL, async (channel) => {
+      await answerCode(channel, self, book, linkOf).catch((error: unknown) => log(`codes: ${String(error)}`))
+      channel.close()
+    })
+    const desk = new Desk(network, context)
+    network.onRelayUp((relay) => void desk.postAt(relay))
+    desk.postOnMachine()
+    return desk
+  }
+
+  /** A code at a rendezvous that this peer does not use, and if possible nobody that it can see. */
+  async draw(): Promise<string> {
+    for (let draws = 1; ; draws++) {
+      const code = drawCode()
+      const rendezvous = rendezvousOf(code)
+      if (this.waitingAt.includes(rendezvous)) continue
+      if (draws >= MAX_DRAWS) return code
+      const others = await Promise.all(
+        this.relaysUp.map((relay) => findAt(this.network, relay, rendezvous).catch(() => [])),
+      )
+      if (others.flat().length + findOnMachine(rendezvous).length === 0) return code
+    }
+  }
+
+  /** Gives the rendezvous at which this peer can now be found. */
+  async post(): Promise<{ machine: string[]; relay: string[] }> {
+    const machine = this.postOnMachine()
+    const held = await Promise.all(this.relaysUp.map((relay) => this.postAt(relay)))
+    return { machine, relay: held.flat() }
+  }
+
+  close(): void {
+    clearInterval(this.timer)
+    dropNote(this.context.self)
+  }
+
+  private get waitingAt(): string[] {
+    return this.context.book.made.map(({ code }) => rendezvousOf(code))
+  }
+
+  private get relaysUp(): string[] {
+    return this.network.relayStates.filter(({ isUp }) => isUp).map(({ address }) => address)
+  }
+
+  private postOnMachine(): string[] {
+    const { waitingAt } = this
+    try {
+      pinNote(this.context.self, this.network.addresses.filter(isLoopback), waitingAt)
+      return waitingAt
+    } catch (error) {
+      return this.failed(error)
+    }
+  }
+
+  private async postAt(relay: string): Promise<string[]> {
+    const { waitingAt } = this
+    return waitingAt.length === 0
+      ? []
+      : holdAt(this.network, relay, waitingAt).catch((error: unknown) => this.failed(error))
+  }
+
+  private failed(error: unknown): string[] {
+    this.context.log(`codes: ${String(error)}`)
+    return []
+  }
+}
