@@ -37,7 +37,8 @@ export class Codes {
       const places = (['machine', 'relay'] as const).filter((place) =>
         posted[place].includes(rendezvousOf(code)),
       )
-      return { code, codeReach: this.peer.home.settings.lan ? [...places, 'lan'] : places }
+      const { lan, direct } = this.peer.home.settings
+      return { code, codeReach: lan && direct ? [...places, 'lan'] : places }
     })
   }
 

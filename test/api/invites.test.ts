@@ -1,12 +1,7 @@
 import { expect, test } from 'vitest'
 import { decodeLink, encodeLink } from '../../src/net/invite-link.ts'
 import { found, numbered, pause, Peer, postAll, refusal } from '../peer/stage.ts'
-
-async function newcomer(name: string): Promise<Peer> {
-  const peer = new Peer(name)
-  await peer.call('init', { name })
-  return peer
-}
+import { newcomer } from './coder.ts'
 
 test('a link admits as many peers as it says, however they race, and a second try uses up nothing', async () => {
   const ann = await found(new Peer('ann'))
