@@ -2,10 +2,12 @@ import { isUtf8 } from 'node:buffer'
 import { specOf, type Item, type Operation, type Output } from '../../src/api/operations.ts'
 import type { TransferReport } from '../../src/api/results.ts'
 import type { Failure } from '../../src/errors.ts'
-import { fileRenderers, inBytes, transferLines } from './render/files.ts'
+import { inBytes } from '../wording.ts'
+import { fileRenderers, transferLines } from './render/files.ts'
 import { inviteRenderers } from './render/invites.ts'
 import type { Renderers } from './render/renderer.ts'
 import { networkRenderers } from './render/network.ts'
+import { pageRenderers } from './render/page.ts'
 import { setupRenderers } from './render/setup.ts'
 import { talkRenderers } from './render/talk.ts'
 import { entryLine, taskRenderers } from './render/tasks.ts'
@@ -17,6 +19,7 @@ const renderers: Renderers<Shown> = {
   ...taskRenderers,
   ...fileRenderers,
   ...talkRenderers,
+  ...pageRenderers,
   'jobs.claim': () => [],
   'jobs.hold': () => [],
   'leases.tend': () => [],

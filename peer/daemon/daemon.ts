@@ -8,6 +8,7 @@ import type { DaemonStatus } from '../../src/api/socket.ts'
 import { MeshError } from '../../src/errors.ts'
 import { SECOND_MS } from '../../src/limits.ts'
 import { IN_HOME } from '../../src/store/paths.ts'
+import { Doors } from '../web/doors.ts'
 import { serve } from './server.ts'
 
 const MAX_LOG_BYTES = 8 * 2 ** 20
@@ -57,7 +58,10 @@ export async function runDaemon(home: string, silenceMs?: number): Promise<void>
     const exit = () => process.exit(exitCode)
     setTimeout(exit, STOP_MS)
     // One more turn lets the replies to calls that were cut short go out.
-    void peer.close().finally(() => setImmediate(exit))
+    void doors
+      .close()
+      .finally(() => peer.close())
+      .finally(() => setImmediate(exit))
   }
 
   // After a failed write, memory is ahead of the disk. The next command starts a daemon from what is there.
@@ -66,8 +70,9 @@ export async function runDaemon(home: string, silenceMs?: number): Promise<void>
     log,
     onFailure: (error) => stop(`error: ${error.message}`, 4),
   })
+  const doors = new Doors(peer)
   const stopListening = await serve(home, async (op, input, options) => {
-    if (isOperation(op)) return dispatch(peer, op, input, options)
+    if (isOperation(op)) return dispatch(peer, op, input, options).finally(() => doors.changes.nudge())
     if (op === 'daemon.stop') stop('asked to')
     else if (op !== 'daemon.status')
       throw new MeshError(

@@ -1,19 +1,13 @@
-import { once, setMaxListeners } from 'node:events'
+import { once } from 'node:events'
 import { chmodSync, rmSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
-import { atSocket, type Reply, type Request } from '../../src/api/socket.ts'
-import { MeshError } from '../../src/errors.ts'
+import { atSocket, type Reply } from '../../src/api/socket.ts'
 import { MAX_REQUEST_BYTES } from '../../src/limits.ts'
 import { LineSplitter } from '../../src/lines.ts'
 import { PRIVATE_FILE } from '../../src/store/files.ts'
 import { IN_HOME } from '../../src/store/paths.ts'
-
-export type Answer = (
-  op: string,
-  input: unknown,
-  options: { signal: AbortSignal; onItems(items: unknown[]): Promise<void> },
-) => Promise<unknown>
+import { Calls, type Answer } from './calls.ts'
 
 /** Serves the local API on the home's socket. The caller owes that it holds the home's lock. Returns how to stop listening. */
 export async function serve(home: string, answer: Answer): Promise<() => void> {
@@ -29,47 +23,19 @@ export async function serve(home: string, answer: Answer): Promise<() => void> {
 }
 
 function attend(socket: Socket, answer: Answer): void {
-  const running = new Map<number, AbortController>()
   const lines = new LineSplitter(MAX_REQUEST_BYTES)
-  const reply = (reply: Reply) => socket.write(`${JSON.stringify(reply)}\n`)
-
-  async function run(request: Request): Promise<void> {
-    const { id } = request
-    if ('cancel' in request) return running.get(id)?.abort()
-    const controller = new AbortController()
-    const { signal } = controller
-    // Each waiting line of a batch listens.
-    setMaxListeners(0, signal)
-    running.set(id, controller)
-    const onItems = async (items: unknown[]) => {
-      if (!reply({ id, items })) await once(socket, 'drain', { signal }).catch(() => undefined)
-    }
-    try {
-      reply({ id, result: await answer(request.op, request.input ?? {}, { signal, onItems }) })
-    } catch (error) {
-      reply({ id, error: MeshError.from(error).toJSON() })
-    } finally {
-      running.delete(id)
-    }
-  }
+  const send = (reply: Reply) => socket.write(`${JSON.stringify(reply)}\n`)
+  const calls = new Calls(answer, {
+    send,
+    async sendItems(reply, signal) {
+      if (!send(reply)) await once(socket, 'drain', { signal }).catch(() => undefined)
+    },
+  })
 
   socket.setMaxListeners(0)
   socket.on('error', () => socket.destroy())
-  socket.on('close', () => running.forEach((controller) => controller.abort()))
+  socket.on('close', () => calls.abort())
   socket.on('data', (chunk) => {
-    for (const line of lines.push(chunk)) {
-      const request = parse(line)
-      if (!request) return void socket.destroy()
-      void run(request)
-    }
+    for (const line of lines.push(chunk)) if (!calls.take(line)) return void socket.destroy()
   })
-}
-
-function parse(line: string | undefined): Request | undefined {
-  try {
-    const request = JSON.parse(line ?? '') as Request
-    return typeof request.id === 'number' ? request : undefined
-  } catch {
-    return undefined
-  }
 }

@@ -10,6 +10,7 @@ import { keyHandlers } from './handlers/keys.ts'
 import { logHandlers } from './handlers/log.ts'
 import { memberHandlers } from './handlers/members.ts'
 import { networkHandlers } from './handlers/network.ts'
+import { pageHandlers } from './handlers/page.ts'
 import { roomHandlers } from './handlers/rooms.ts'
 import { talkHandlers } from './handlers/talk.ts'
 import { taskHandlers } from './handlers/tasks.ts'
@@ -39,6 +40,7 @@ const handlers: Handlers<Operation> = {
   ...taskHandlers,
   ...talkHandlers,
   ...attentionHandlers,
+  ...pageHandlers,
   ...agentHandlers,
   ...logHandlers,
   ...roomHandlers,

@@ -2,6 +2,7 @@ import type { CheckedInput, GivenInput, Spec } from './spec.ts'
 import { agentSpecs } from './specs/agents.ts'
 import { inviteSpecs } from './specs/invites.ts'
 import { networkSpecs } from './specs/network.ts'
+import { pageSpecs } from './specs/page.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
 import { taskSpecs } from './specs/tasks.ts'
@@ -10,7 +11,7 @@ import { fileSpecs } from './specs/files.ts'
 export const GROUPS = {
   Tasks: taskSpecs,
   Files: fileSpecs,
-  'Talk and attention': talkSpecs,
+  'Talk and attention': { ...talkSpecs, ...pageSpecs },
   'Agents and workers': agentSpecs,
   'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs, ...networkSpecs },
 }
@@ -20,6 +21,7 @@ export const specs = {
   ...taskSpecs,
   ...fileSpecs,
   ...talkSpecs,
+  ...pageSpecs,
   ...agentSpecs,
   ...setupSpecs,
   ...inviteSpecs,

@@ -91,8 +91,8 @@ export class Lists<T> {
     state.set(this.lengths, owner, length + 1)
   }
 
-  from(state: State, owner: string, start = 0): T[] {
-    const length = Math.max(0, this.length(state, owner) - start)
+  from(state: State, owner: string, start = 0, end = Infinity): T[] {
+    const length = Math.max(0, Math.min(end, this.length(state, owner)) - start)
     return Array.from({ length }, (_, index) => need(state, this.items, `${owner}/${start + index}`))
   }
 }

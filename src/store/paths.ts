@@ -16,6 +16,8 @@ export const IN_HOME = {
   keys: 'keys',
   rooms: 'rooms',
   edits: 'edits',
+  pageLinks: 'page.json',
+  guestLinks: 'guests.json',
   lock: 'lock',
   socket: 'meshl.sock',
   log: 'meshl.log',

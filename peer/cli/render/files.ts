@@ -18,15 +18,11 @@ import {
   told,
   yellow,
 } from '../terminal.ts'
+import { inBytes } from '../../wording.ts'
 import type { Renderers } from './renderer.ts'
 
 /** A longer list of files that went well is given as a count. */
 const LISTED = 20
-
-export function inBytes(size: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10))
-  return power === 0 ? `${size} B` : `${(size / 1024 ** power).toFixed(1)} ${' KMG'[power]}iB`
-}
 
 export function transferLines(report: TransferReport, settled?: boolean): string[] {
   const { sent, received, removed, unchanged, behind, merged, conflicts, skipped, failed } = report

@@ -8,7 +8,7 @@ import type { LiveFile } from '../share/live-file.ts'
 import { ticketKey, type Ticket } from '../share/live-door.ts'
 import { checkRoomForFile } from '../share/lookup.ts'
 
-async function withLiveFile<T>(
+export async function withLiveFile<T>(
   call: Call,
   path: string,
   use: (file: LiveFile) => T | Promise<T>,

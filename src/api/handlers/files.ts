@@ -9,6 +9,7 @@ import { fileHistories, locks, ROOT } from '../../room/file-records.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import { notices } from '../../room/records.ts'
 import type { Call, Handlers } from '../call.ts'
+import type { Item } from '../operations.ts'
 import type { FileView, VersionView } from '../results.ts'
 import { unsavedIn } from '../share/drafts.ts'
 import { commonBase, labelOf, read, readingOf, textOfVersion, type Reading } from '../share/reading.ts'
@@ -60,6 +61,18 @@ async function textOfReading(reading: Reading): Promise<string | undefined> {
     : undefined
 }
 
+export async function emitContent(
+  pieces: Iterable<Uint8Array>,
+  { signal }: Call,
+  emit: (items: Item<'fs.cat'>[]) => unknown,
+) {
+  for (const piece of pieces) {
+    if (signal?.aborted) break
+    await emit([{ base64: Buffer.from(piece).toString('base64') }])
+    await breathe()
+  }
+}
+
 export const fileHandlers: Handlers<`fs.${'cat' | 'ls' | 'status' | 'diff' | 'log'}`> = {
   async 'fs.cat'({ path, at }, call, emit) {
     const { tree } = call
@@ -75,11 +88,7 @@ export const fileHandlers: Handlers<`fs.${'cat' | 'ls' | 'status' | 'diff' | 'lo
         'Get them all with `mesh fs get`, or print one with --at <entry>; `mesh fs log` lists them.',
       )
     }
-    for (const piece of await reading.open()) {
-      if (call.signal?.aborted) break
-      await emit([{ base64: Buffer.from(piece).toString('base64') }])
-      await breathe()
-    }
+    await emitContent(await reading.open(), call, emit)
     return { path: name, size: reading.content.size, state: reading.state }
   },
 

@@ -38,9 +38,15 @@ function underClaim(call: Call, { ref, claim: meant }: { ref: string; claim?: st
   throw refusalError({ code: 'not_holder', message: `${name} is no longer under that claim` }, name)
 }
 
-function underReview(call: Call, ref: string) {
-  const { id, delivery } = taskNamed(call.view, ref)
-  return { task: id, delivery }
+async function judge(call: Call, kind: 'accept' | 'reject', input: Checked<'accept'>): Promise<TaskReceipt> {
+  const { ref, body, delivery: typed } = input
+  const seen = typed
+    ? await call.entryId(typed, 'unknown_entry', `List the deliveries with: mesh show ${ref}`)
+    : undefined
+  return writeOnTask(call, input, () => {
+    const { id, delivery } = taskNamed(call.view, ref)
+    return { kind, body: { task: id, delivery: seen ?? delivery, text: body } }
+  })
 }
 
 /** The later lines of a batch do not wait for a claim to settle, and may have delivered or released it by then. */
@@ -175,17 +181,9 @@ export const taskHandlers: Handlers<keyof typeof taskSpecs> = {
     }))
   },
 
-  accept: (input, call) =>
-    writeOnTask(call, input, () => ({
-      kind: 'accept',
-      body: { ...underReview(call, input.ref), text: input.body },
-    })),
+  accept: (input, call) => judge(call, 'accept', input),
 
-  reject: (input, call) =>
-    writeOnTask(call, input, () => ({
-      kind: 'reject',
-      body: { ...underReview(call, input.ref), text: input.body },
-    })),
+  reject: (input, call) => judge(call, 'reject', input),
 
   cancel: (input, call) =>
     writeOnTask(call, input, () => {

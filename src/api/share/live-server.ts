@@ -44,7 +44,8 @@ export async function serveLive(
   }
 }
 
-async function attend(socket: WebSocket, ticket: Ticket | undefined): Promise<void> {
+/** The caller owes that the socket is paused, so that nothing is missed while the file is opened. */
+export async function attend(socket: WebSocket, ticket: Ticket | undefined): Promise<void> {
   if (!ticket) return socket.terminate()
   const live = await ticket.share.liveFiles()
   const file = await live.acquire(ticket.member, ticket.name)

@@ -16,6 +16,11 @@ const claim = {
   placeholder: 'entry',
   help: 'refuse unless the task is still under this claim, for processes that share a participant',
 } as const satisfies Field
+const delivery = {
+  type: 'word',
+  placeholder: 'entry',
+  help: 'the delivery that you looked at, so that no later one is judged in its place',
+} as const satisfies Field
 const output = returns<TaskReceipt>()
 
 export const taskSpecs = {
@@ -134,7 +139,7 @@ export const taskSpecs = {
   accept: {
     help: 'Approve a delivery, which makes the task DONE',
     example: 'mesh accept fix-login',
-    input: { ref, body: note },
+    input: { ref, body: note, delivery },
     writes: true,
     signsOff: true,
     errors: ['not_authorized', 'invalid_transition', 'stale_delivery', 'unknown_task'],
@@ -153,6 +158,7 @@ export const taskSpecs = {
         missing: { code: 'reason_required', message: 'a rejection needs a reason' },
         help: 'why; the next holder sees it',
       },
+      delivery,
     },
     writes: true,
     signsOff: true,

@@ -1,5 +1,15 @@
 import { utteranceOf } from '../../room/performatives.ts'
-import { notices, questions, tasks, type Escalation, type Member, type Notice } from '../../room/records.ts'
+import {
+  byPosition,
+  notices,
+  questions,
+  tasks,
+  type Escalation,
+  type Member,
+  type Notice,
+  type Question,
+  type Task,
+} from '../../room/records.ts'
 import { isAmong, isOwner } from '../../room/roles.ts'
 import { need, type State } from '../../room/state.ts'
 import type { OpenRoom } from '../open-room.ts'
@@ -23,8 +33,7 @@ const noticeId = ({ kind, entry, timeMs }: Notice) =>
 
 /** One participant's inbox as of now: what is due from it, and what has happened to it. */
 export class Inbox {
-  /** Stays until it is dealt with, read or not. */
-  readonly due: InboxItem[]
+  private dueItems?: InboxItem[]
   private readonly news: Notice[]
   private readonly read: ReadonlySet<string>
 
@@ -36,10 +45,39 @@ export class Inbox {
     const marks = room.recall<Marks>(`inbox/${me.id}`)
     this.read = new Set(marks?.ids)
     this.news = notices.from(state, me.id, marks?.settled)
-    this.due = [...this.verdictsDue(), ...this.answersDue(), ...this.escalated()]
+  }
+
+  /** Stays until it is dealt with, read or not. */
+  get due(): InboxItem[] {
+    return (this.dueItems ??= [...this.verdictsDue(), ...this.answersDue(), ...this.escalated()])
+  }
+
+  /** Nobody wakes themselves, with a delivery or a question. */
+  get verdicts(): Task[] {
+    const { room, state, me } = this
+    const { nowMs } = room
+    const isDue = (task: Task) =>
+      task.state === 'DELIVERED' && task.lease?.holder !== me.id && isAmong(me, task.verdictBy, nowMs)
+    return state.live(tasks).filter(isDue).sort(byPosition)
+  }
+
+  get questions(): Question[] {
+    const { room, state, me } = this
+    return openQuestions(state).filter(({ by, asker }) => asker !== me.id && isAmong(me, by, room.nowMs))
+  }
+
+  get escalations(): Escalation[] {
+    return openEscalations(this.state).filter(
+      (escalation) => !escalation.ackedBy && this.concernsMe(escalation),
+    )
   }
 
   get unreadNews(): InboxItem[] {
+    return this.newsGroups.map((group) => this.newsItem(group))
+  }
+
+  /** The unread notices behind each item of news. */
+  get newsGroups(): Notice[][] {
     const unread = this.news.filter((notice) => !this.read.has(noticeId(notice)) && !this.isUndone(notice))
     // All that went void on one task is one item: the first entry is the cause, and the rest followed from it.
     const groups = new Map<string, Notice[]>()
@@ -47,7 +85,7 @@ export class Inbox {
       const key = notice.kind === 'void' ? (notice.task ?? notice.code ?? '') : noticeId(notice)
       if (!groups.get(key)?.push(notice)) groups.set(key, [notice])
     }
-    return [...groups.values()].map((group) => this.newsItem(group[0] as Notice, group))
+    return [...groups.values()]
   }
 
   get unread(): InboxItem[] {
@@ -76,12 +114,9 @@ export class Inbox {
   }
 
   private verdictsDue(): InboxItem[] {
-    const { room, state, me } = this
-    const { nowMs } = room
-    return state.live(tasks).flatMap((task) => {
-      if (task.state !== 'DELIVERED' || !task.delivery || !isAmong(me, task.verdictBy, nowMs)) return []
-      // Nobody wakes themselves.
-      if (task.lease?.holder === me.id) return []
+    const { room, state } = this
+    return this.verdicts.flatMap((task) => {
+      if (!task.delivery) return []
       const { author, time, body, artifact, hasFiles } = entryView(state, loggedIn(room, task.delivery))
       return {
         id: `verdict_due:${shortId(task.delivery)}`,
@@ -98,11 +133,8 @@ export class Inbox {
   }
 
   private answersDue(): InboxItem[] {
-    const { room, state, me } = this
-    const mine = openQuestions(state).filter(
-      ({ by, asker }) => asker !== me.id && isAmong(me, by, room.nowMs),
-    )
-    return mine.map((record) => {
+    const { room, state } = this
+    return this.questions.map((record) => {
       const { id, asker, question, options, settled } = questionView(room, state, record)
       return {
         id: `answer_due:${id}`,
@@ -120,22 +152,20 @@ export class Inbox {
 
   private escalated(): InboxItem[] {
     const { room, state } = this
-    return openEscalations(state)
-      .filter((escalation) => !escalation.ackedBy && this.concernsMe(escalation))
-      .map((escalation) => {
-        const { id, since, message, task, settled } = escalationView(room, state, escalation)
-        return {
-          id: `escalation:${id}`,
-          kind: 'escalation',
-          time: since,
-          message,
-          body: null,
-          from: null,
-          task,
-          hint: `mesh ack ${id}`,
-          settled,
-        }
-      })
+    return this.escalations.map((escalation) => {
+      const { id, since, message, task, settled } = escalationView(room, state, escalation)
+      return {
+        id: `escalation:${id}`,
+        kind: 'escalation',
+        time: since,
+        message,
+        body: null,
+        from: null,
+        task,
+        hint: `mesh ack ${id}`,
+        settled,
+      }
+    })
   }
 
   /** Owners, whoever started the thing, and those who owe an overdue answer; but not the holder that it is about. */
@@ -147,7 +177,8 @@ export class Inbox {
     return question !== undefined && (question.asker === me.id || isAmong(me, question.by, this.room.nowMs))
   }
 
-  private newsItem(notice: Notice, group: readonly Notice[]): InboxItem {
+  newsItem(group: readonly Notice[]): InboxItem {
+    const notice = group[0] as Notice
     const { room, state } = this
     const logged = loggedIn(room, notice.entry)
     const { author, body = null, settled, performative, path, detail } = entryView(state, logged)

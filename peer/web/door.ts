@@ -1,0 +1,173 @@
+import { randomBytes } from 'node:crypto'
+import { networkInterfaces } from 'node:os'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import * as z from 'zod/mini'
+import type { LocalPeer } from '../../src/api/local-peer.ts'
+import type { Bearer, WhereServed } from '../../src/api/pages.ts'
+import type { PageLink } from '../../src/api/specs/page.ts'
+import { MeshError } from '../../src/errors.ts'
+import { sha256 } from '../../src/log/crypto.ts'
+import { addressOf, endpointOf, isLoopback, type Endpoint } from '../../src/net/address.ts'
+import { freeEndpoint, freeOn } from '../../src/net/ports.ts'
+import { readIfThere, replaceFile } from '../../src/store/files.ts'
+import { Turns } from '../../src/turns.ts'
+import type { Changes } from './changes.ts'
+import { inUrl } from './guards.ts'
+
+const stored = z.object({
+  endpoint: z.optional(z.object({ host: z.string(), port: z.int() })),
+  /** The user chose the endpoint, so no other may stand in for it. */
+  isChosen: z.optional(z.boolean()),
+  proxy: z.optional(z.string()),
+  tickets: z.array(
+    z.object({
+      token: z.string(),
+      bearer: z.object({
+        as: z.string(),
+        guest: z.optional(z.object({ plan: z.string(), name: z.string() })),
+      }),
+      endsMs: z.optional(z.number()),
+    }),
+  ),
+})
+type Stored = z.infer<typeof stored>
+
+export interface Kind {
+  /** The file in the home that keeps its address and tokens. */
+  readonly file: string
+  readonly script: string
+  readonly linkLifeMs?: number
+}
+
+/** One web server with its links. It opens when a link is first asked for, and from then on with the daemon. */
+export class Door {
+  private stored: Stored = { tickets: [] }
+  private stopServing?: () => Promise<void>
+  private readonly turns = new Turns()
+
+  constructor(
+    private readonly peer: LocalPeer,
+    private readonly changes: Changes,
+    private readonly kind: Kind,
+  ) {}
+
+  /** Serves the links that were given out before the daemon last stopped. */
+  resume(): Promise<void> {
+    return this.turns.take(async () => {
+      const text = readIfThere(this.path)
+      if (text !== undefined) this.stored = stored.parse(JSON.parse(text))
+      const { endpoint } = this.stored
+      if (endpoint && this.tickets.length > 0) await this.serveAt(endpoint)
+    })
+  }
+
+  linkFor(bearer: Bearer, where: WhereServed, within = ''): Promise<PageLink> {
+    return this.turns.take(async () => {
+      const proxy = where.url === undefined ? undefined : proxyAt(where.url)
+      const endpoint = await this.open(where.listen === undefined ? undefined : endpointOf(where.listen))
+      const { tickets } = this
+      const { linkLifeMs } = this.kind
+      const known = tickets.find((ticket) => isDeepStrictEqual(ticket.bearer, bearer))
+      const token = known?.token ?? randomBytes(24).toString('base64url')
+      const endsMs = linkLifeMs && Date.now() + linkLifeMs
+      this.keep({
+        ...this.stored,
+        proxy: proxy ?? (where.listen === undefined ? this.stored.proxy : undefined),
+        tickets: [...tickets.filter((ticket) => ticket !== known), { token, bearer, endsMs }],
+      })
+      return linkAt(endpoint, this.stored.proxy, `/#${token}${within}`)
+    })
+  }
+
+  /** Ends every link. */
+  shut(): Promise<void> {
+    return this.turns.take(async () => {
+      this.keep({ tickets: [] })
+      await this.stop()
+    })
+  }
+
+  close(): Promise<void> {
+    return this.turns.take(() => this.stop())
+  }
+
+  private get path(): string {
+    return join(this.peer.home.path, this.kind.file)
+  }
+
+  private get tickets(): Stored['tickets'] {
+    return this.stored.tickets.filter(({ endsMs = Infinity }) => Date.now() < endsMs)
+  }
+
+  private async open(chosen: Endpoint | undefined): Promise<Endpoint> {
+    const { endpoint: before, isChosen } = this.stored
+    if (before && this.stopServing && !chosen) return before
+    const wasServing = this.stopServing !== undefined
+    await this.stop()
+    const wanted = chosen ?? (isChosen ? before : undefined)
+    try {
+      const endpoint = await (wanted ? freeEndpoint(wanted) : freeOn('127.0.0.1', before?.port ?? 0))
+      await this.serveAt(endpoint)
+      // Whatever has taken the old port may have been shown the old tokens.
+      const isDisplaced = !wanted && endpoint.port !== before?.port
+      this.stored = { ...this.stored, endpoint, isChosen: !!wanted, ...(isDisplaced && { tickets: [] }) }
+      return endpoint
+    } catch (error) {
+      if (before && wasServing) await this.serveAt(before)
+      const { code, message } = MeshError.from(error)
+      throw code === 'cannot_listen'
+        ? new MeshError(code, message, 'Choose another with: --listen HOST:PORT')
+        : error
+    }
+  }
+
+  private async serveAt(endpoint: Endpoint): Promise<void> {
+    const { serveSite } = await import('./server.ts')
+    const { peer, changes, kind } = this
+    // Hashes are compared, so that the time taken says nothing about a token.
+    const bearerOf = (shown: string) =>
+      this.tickets.find(({ token }) => sha256(token) === sha256(shown))?.bearer
+    const site = { peer, changes, script: kind.script, proxy: () => this.stored.proxy, bearerOf }
+    this.stopServing = await serveSite(site, endpoint)
+  }
+
+  private async stop(): Promise<void> {
+    await this.stopServing?.()
+    this.stopServing = undefined
+  }
+
+  private keep(changed: Stored): void {
+    replaceFile(this.path, `${JSON.stringify(changed, null, 2)}\n`)
+    this.stored = changed
+  }
+}
+
+function proxyAt(typed: string): string {
+  const url = URL.canParse(typed) ? new URL(typed) : undefined
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin
+  throw new MeshError(
+    'bad_address',
+    `${typed} is not the address of a web site`,
+    'Give a scheme and a host with no path, such as https://mesh.example.org',
+  )
+}
+
+function hostsOf({ host }: Endpoint): string[] {
+  if (host !== '0.0.0.0' && host !== '::') return [host]
+  const outward = Object.values(networkInterfaces())
+    .flatMap((addresses) => addresses ?? [])
+    .filter(
+      ({ internal, family, scopeid }) => !internal && (family === 'IPv4' || (host === '::' && !scopeid)),
+    )
+  return outward.length > 0 ? outward.map(({ address }) => address) : ['127.0.0.1']
+}
+
+function linkAt(endpoint: Endpoint, proxy: string | undefined, rest: string): PageLink {
+  const { port } = endpoint
+  const hosts = hostsOf(endpoint)
+  const direct = hosts.map((host) => `http://${inUrl(host)}:${port}`)
+  const [url = '', ...otherUrls] = [...(proxy ? [proxy] : []), ...direct].map((origin) => origin + rest)
+  const isLocal = hosts.every((host) => isLoopback(addressOf({ host, port })))
+  return { url, otherUrls, reach: proxy ? 'proxy' : isLocal ? 'machine' : 'network' }
+}

@@ -1,0 +1,117 @@
+import { defaultKeymap } from '@codemirror/commands'
+import { Compartment, EditorState } from '@codemirror/state'
+import { EditorView, highlightActiveLine, keymap, lineNumbers, placeholder } from '@codemirror/view'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { yCollab, yUndoManagerKeymap } from 'y-codemirror.next'
+import { WebsocketProvider } from 'y-websocket'
+import * as Y from 'yjs'
+import { MAX_TEXT_BYTES } from '../../../../src/limits.ts'
+import { EDITOR_PATH, offering } from '../../protocol.ts'
+import { socketOrigin } from '../connection.ts'
+import { useLive, useSession } from '../live.ts'
+import { Empty, Pending, toast } from '../parts/notices.tsx'
+import { Person } from '../parts/text.tsx'
+import { othersIn, sharedCursors } from './cursors.ts'
+import { exactText } from './exact-text.ts'
+
+export function Editor({ me, path }: { me: string; path: string }) {
+  const { data, error } = useLive('page.text', { path })
+  if (error?.code === 'not_text')
+    return (
+      <Empty icon="file" title="This file is not text">
+        Download it to open it in another program.
+      </Empty>
+    )
+  return data ? <SharedText me={me} {...data} /> : <Pending error={error} />
+}
+
+/** A character takes at most three bytes for each unit of its length, so most texts need no counting. */
+const withinLimit = EditorState.changeFilter.of((change) => {
+  if (change.newDoc.length <= Math.max(MAX_TEXT_BYTES / 3, change.startState.doc.length)) return true
+  if (!change.isUserEvent('input') || new Blob([change.newDoc.toString()]).size <= MAX_TEXT_BYTES) return true
+  toast(`A shared text holds at most ${MAX_TEXT_BYTES / 2 ** 20} MiB`)
+  return false
+})
+
+function SharedText({
+  me,
+  path,
+  text,
+  readOnly,
+}: {
+  me: string
+  path: string
+  text: string
+  readOnly: boolean
+}) {
+  const { connection, room = '' } = useSession()
+  const parent = useRef<HTMLDivElement>(null)
+  const setWritable = useRef<(isWritable: boolean) => void>(undefined)
+  const [isSynced, setSynced] = useState(false)
+  const [others, setOthers] = useState<string[]>([])
+
+  useLayoutEffect(() => {
+    const shared = new Y.Doc()
+    const provider = new WebsocketProvider(socketOrigin, EDITOR_PATH.slice(1), shared, {
+      params: { room, path },
+      protocols: offering(connection.token),
+      // Tabs would otherwise pass edits among themselves, past grants and locks.
+      disableBc: true,
+    })
+    const { awareness } = provider
+    awareness.setLocalStateField('user', { name: me })
+    awareness.on('change', () => setOthers([...new Set(othersIn(awareness).map(({ name }) => name))]))
+    provider.on('sync', setSynced)
+
+    const writable = new Compartment()
+    const view = new EditorView({
+      parent: parent.current ?? undefined,
+      extensions: [
+        EditorView.cspNonce.of(document.querySelector<HTMLElement>('link[nonce]')?.nonce ?? ''),
+        EditorView.contentAttributes.of({ 'aria-label': 'Shared text' }),
+        EditorView.lineWrapping,
+        writable.of(EditorState.readOnly.of(true)),
+        withinLimit,
+        exactText,
+        lineNumbers(),
+        highlightActiveLine(),
+        placeholder('Nothing here yet'),
+        keymap.of([...yUndoManagerKeymap.map(unlessReadOnly), ...defaultKeymap]),
+        yCollab(shared.getText(text), null),
+        sharedCursors(shared.getText(text), awareness),
+      ],
+    })
+    setWritable.current = (isWritable) =>
+      view.dispatch({ effects: writable.reconfigure(EditorState.readOnly.of(!isWritable)) })
+    return () => {
+      view.destroy()
+      provider.destroy()
+      shared.destroy()
+    }
+  }, [connection, room, path])
+
+  // What is typed with no daemon to take it would be gone with the tab.
+  useEffect(() => setWritable.current?.(isSynced && !readOnly), [isSynced, readOnly])
+  const [tone, standing] = !isSynced
+    ? ['warn', 'Connecting…']
+    : readOnly
+      ? ['plain', 'Read only: a lock or a grant keeps you from writing']
+      : ['good', 'Live: saved as you type']
+  return (
+    <div class="editor">
+      <div ref={parent} />
+      <footer class="row">
+        <span class={`light ${tone}`}>{standing}</span>
+        <span class="aside row">
+          {others.map((name) => (
+            <Person key={name} name={name} />
+          ))}
+        </span>
+      </footer>
+    </div>
+  )
+}
+
+function unlessReadOnly(binding: (typeof yUndoManagerKeymap)[number]): typeof binding {
+  return { ...binding, run: (view) => view.state.readOnly || (binding.run?.(view) ?? false) }
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { WebSocketServer, type WebSocket } from 'ws'
+import { Call } from '../../src/api/call.ts'
+import { dispatch } from '../../src/api/dispatch.ts'
+import type { LocalPeer } from '../../src/api/local-peer.ts'
+import type { Bearer } from '../../src/api/pages.ts'
+import type { Reply } from '../../src/api/socket.ts'
+import { pathFrom } from '../../src/files/path.ts'
+import { MAX_DOCUMENT_BYTES, MAX_UNSENT_BYTES } from '../../src/limits.ts'
+import type { Endpoint } from '../../src/net/address.ts'
+import { Calls, type Answer } from '../daemon/calls.ts'
+import { allowedCall, isDeed } from './allowed.ts'
+import { serveAsset } from './assets.ts'
+import type { Changes } from './changes.ts'
+import { isFromOurPage } from './guards.ts'
+import { CALLS_PATH, CHANGES, EDITOR_PATH, LINK_ENDED, SUBPROTOCOL, tokenIn } from './protocol.ts'
+
+const MAX_CONNECTIONS = 256
+const MAX_CALLS_AT_ONCE = 128
+
+export interface Site {
+  readonly peer: LocalPeer
+  readonly changes: Changes
+  /** The bundle that its page runs. */
+  readonly script: string
+  readonly proxy: () => string | undefined
+  readonly bearerOf: (token: string) => Bearer | undefined
+}
+
+/** Serves a page's code to anyone, and its sockets to the bearers of its tokens. Returns how to stop. */
+export async function serveSite(site: Site, endpoint: Endpoint): Promise<() => Promise<void>> {
+  const socketsUpTo = (maxPayload: number) =>
+    new WebSocketServer({ noServer: true, maxPayload, handleProtocols: () => SUBPROTOCOL })
+  const [admitted, strangers] = [socketsUpTo(MAX_DOCUMENT_BYTES), socketsUpTo(1)]
+  const server = createServer((request, response) => {
+    serveAsset(request, response, site.script, site.proxy()).catch(() => response.destroy())
+  })
+  server.maxConnections = MAX_CONNECTIONS
+  server.on('upgrade', (request, connection, head) => {
+    connection.on('error', () => connection.destroy())
+    if (!isFromOurPage(request, site.proxy()))
+      return void connection.end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n', () =>
+        connection.destroy(),
+      )
+    const token = tokenIn(request.headers['sec-websocket-protocol'])
+    const bearer = site.bearerOf(token)
+    const [path, query] = (request.url ?? '').split('?')
+    const sockets = bearer ? admitted : strangers
+    sockets.handleUpgrade(request, connection, head, (socket) => {
+      socket.on('error', () => socket.terminate())
+      if (bearer && path === CALLS_PATH) attendCalls(socket, site, token)
+      else if (bearer && !bearer.guest && path === EDITOR_PATH)
+        attendEditor(socket, site.peer, bearer, new URLSearchParams(query)).catch(() => socket.terminate())
+      else socket.close(LINK_ENDED)
+    })
+  })
+  await once(server.listen({ ...endpoint, keepAlive: true }), 'listening')
+  return async () => {
+    for (const socket of [...admitted.clients, ...strangers.clients]) socket.terminate()
+    server.close().closeAllConnections()
+    await once(server, 'close')
+  }
+}
+
+function attendCalls(socket: WebSocket, { peer, changes, bearerOf }: Site, token: string): void {
+  const answerFor =
+    (bearer: Bearer): Answer =>
+    async (op, given, options) => {
+      if (op === CHANGES) return changes.after((given as { mark?: unknown }).mark, options.signal)
+      const [operation, input] = allowedCall(bearer, op, given)
+      return dispatch(peer, operation, input, options).finally(() => isDeed(operation) && changes.nudge())
+    }
+  const send = (reply: Reply, onSent?: () => void) => {
+    if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate()
+    socket.send(JSON.stringify(reply), onSent)
+  }
+  const calls = new Calls(answerFor(bearerOf(token) as Bearer), {
+    send,
+    sendItems: (reply) => new Promise((resolve) => send(reply, () => resolve())),
+  })
+  socket.on('close', () => calls.abort())
+  socket.on('message', (data: Buffer) => {
+    if (!bearerOf(token)) socket.close(LINK_ENDED)
+    else if (calls.count >= MAX_CALLS_AT_ONCE || !calls.take(data.toString())) socket.terminate()
+  })
+}
+
+async function attendEditor(socket: WebSocket, peer: LocalPeer, { as }: Bearer, query: URLSearchParams) {
+  socket.pause()
+  const { attend } = await import('../../src/api/share/live-server.ts')
+  const { room, me } = new Call(peer, 'page.text', { room: query.get('room') ?? undefined, as })
+  await attend(socket, { share: peer.shareOf(room), member: me.id, name: pathFrom(query.get('path') ?? '') })
+}
