@@ -36,7 +36,8 @@ test('guesses made at once and then abandoned are on disk before they are answer
   const guesses = channels.map(async (channel) => {
     channel.greet({ share: ristretto255.Point.BASE.toBytes() })
     const answer = await channel.greeting(anything)
-    if (answer?.tag) expect(guessesAt(ann)[0]).toBeGreaterThanOrEqual(++answered)
+    answered += answer?.tag ? 1 : 0
+    expect(guessesAt(ann)[0]).toBeGreaterThanOrEqual(answered)
     channel.abort()
     return answer?.refused
   })

@@ -27,6 +27,7 @@ const reward = z.strictObject({ link: z.string() })
 
 /** `silent`: the inviter broke off. `spent`: this peer has tried the code as often as it may. */
 export type Miss = 'unknown' | 'burnt' | 'wrong' | 'silent' | 'spent'
+export type Handshake = () => Promise<Miss | { link: string }>
 
 /** Noise has proved both keys, so whoever stands between the two ends up with another generator than either. */
 const termsOf = (code: string, joiner: PublicKey, inviter: PublicKey, nonces: Uint8Array[]): Terms => ({
@@ -67,7 +68,7 @@ export async function knockWith(
   self: PublicKey,
   book: CodeBook,
   code: string,
-): Promise<Miss | (() => Promise<Miss | { link: string }>)> {
+): Promise<Miss | Handshake> {
   const ours = randomBytes(NONCE_BYTES)
   channel.greet({ rendezvous: rendezvousOf(code), nonce: ours })
   const opened = await channel.greeting(opening)

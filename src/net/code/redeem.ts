@@ -8,7 +8,7 @@ import type { Network } from '../network.ts'
 import { shownRelay } from '../relay-address.ts'
 import type { Route } from '../route.ts'
 import { rendezvousOf, type Place } from './code.ts'
-import { CODE_PROTOCOL, knockWith, type Miss } from './exchange.ts'
+import { CODE_PROTOCOL, knockWith, type Handshake, type Miss } from './exchange.ts'
 import { findOnMachine } from './machine.ts'
 import { findAt } from './rendezvous.ts'
 
@@ -101,19 +101,21 @@ export class Redemption {
     })
     if (!channel) return
     const opened = await knockWith(channel, this.self, this.book, this.code)
-    const handshake = async () => {
-      if (this.redeemed || this.asked.has(key)) return
-      if (typeof opened === 'string')
-        return void (isExpected || opened === 'burnt' ? this.misses.add(opened) : undefined)
-      this.asked.add(key)
-      const outcome = await opened()
-      if (typeof outcome === 'string') this.misses.add(outcome)
-      else this.redeemed = { link: { ...decodeLink(outcome.link), inviter: key }, place }
+    try {
+      if (typeof opened !== 'string') await this.turns.take(() => this.shakeHands(key, place, opened))
+      else if (isExpected || opened === 'burnt') this.misses.add(opened)
+    } catch (error) {
+      this.faults.push(MeshError.from(error))
     }
-    await this.turns
-      .take(handshake)
-      .catch((error: unknown) => this.faults.push(MeshError.from(error)))
-      .finally(() => channel.close())
+    channel.close()
+  }
+
+  private async shakeHands(inviter: PublicKey, place: Place, handshake: Handshake): Promise<void> {
+    if (this.redeemed || this.asked.has(inviter)) return
+    this.asked.add(inviter)
+    const outcome = await handshake()
+    if (typeof outcome === 'string') this.misses.add(outcome)
+    else this.redeemed = { link: { ...decodeLink(outcome.link), inviter }, place }
   }
 
   private failure(places: readonly Place[], relays: readonly string[]): MeshError {
