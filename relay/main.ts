@@ -3,13 +3,17 @@ import { bareProgram, declare, runProgram } from '../peer/cli/commands.ts'
 import { print, printLines } from '../peer/cli/terminal.ts'
 import { checkField } from '../src/api/input.ts'
 import type { CheckedFields, Fields } from '../src/api/spec.ts'
+import { inWords } from '../src/duration.ts'
 import { MeshError } from '../src/errors.ts'
 import { TOKEN } from '../src/net/relay-address.ts'
+import { DEFAULT_LIMITS, mailbox } from './mailbox.ts'
 import { DEFAULT_MAX_PEERS, startRelay } from './relay.ts'
 import { rendezvous } from './rendezvous.ts'
 
 const EXAMPLE =
   'mesh-relay --listen 0.0.0.0:4790 --announce relay.example.org:4790 --data /var/lib/mesh-relay'
+
+const MIB = 2 ** 20
 
 const FIELDS = {
   listen: {
@@ -29,6 +33,20 @@ const FIELDS = {
     type: 'integer',
     range: [1, 100_000],
     help: `how many peers may be connected (default: ${DEFAULT_MAX_PEERS})`,
+  },
+  mailboxMib: {
+    type: 'integer',
+    range: [4, 2 ** 20],
+    help: `the most mail of one room (default: ${DEFAULT_LIMITS.boxBytes / MIB})`,
+  },
+  mailboxTotalMib: {
+    type: 'integer',
+    range: [0, 2 ** 30],
+    help: `the most mail of all rooms (default: ${DEFAULT_LIMITS.totalBytes / MIB})`,
+  },
+  retention: {
+    type: 'duration',
+    help: `how long a room's mail is kept after a member's last visit (default: ${inWords(DEFAULT_LIMITS.retentionMs)})`,
   },
 } as const satisfies Fields
 
@@ -60,10 +78,15 @@ const typed = declare(program, FIELDS)
 
 program.action(async () => {
   const settings = settingsIn(typed())
+  const limits = {
+    boxBytes: (settings.mailboxMib ?? DEFAULT_LIMITS.boxBytes / MIB) * MIB,
+    totalBytes: (settings.mailboxTotalMib ?? DEFAULT_LIMITS.totalBytes / MIB) * MIB,
+    retentionMs: settings.retention ?? DEFAULT_LIMITS.retentionMs,
+  }
   const relay = await startRelay({
     ...settings,
     log,
-    services: [rendezvous],
+    services: [mailbox(limits), rendezvous],
   })
   for (const signal of ['SIGINT', 'SIGTERM'])
     process.once(signal, () => void relay.close().then(() => process.exit(0)))

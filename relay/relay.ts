@@ -53,7 +53,8 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { data, token, maxPeers = DEFAULT_MAX_PEERS, log = () => undefined } = options
   const listen = options.listen.map(relayAddressOf)
   const announce = (options.announce ?? []).map(relayAddressOf)
-  const node = await createNode(identityIn(data), Infinity, {})
+  const identity = identityIn(data)
+  const node = await createNode(identity, Infinity, {})
   const circuits = new Circuits(node)
   const guests = new Guests(node, { token, maxPeers }, (connection) => circuits.forget(connection))
   const ports = new Ports(
@@ -76,7 +77,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
       maxInboundStreams: 1,
     })
     for (const startService of options.services ?? []) {
-      const service = await startService({ data, log })
+      const service = await startService({ data, key: identity.key, log })
       closers.push(() => service.close())
       for (const [protocol, handler] of Object.entries(service.protocols)) {
         await node.handle(

@@ -1,3 +1,4 @@
+import type { PublicKey } from '../src/log/ids.ts'
 import type { Channel } from '../src/net/channel.ts'
 
 /** Something that a relay offers beside circuits. */
@@ -10,6 +11,7 @@ export interface RelayService {
 export interface ServiceContext {
   /** The relay's folder, which all services share. */
   readonly data: string
+  readonly key: PublicKey
   readonly log: (line: string) => void
 }
 

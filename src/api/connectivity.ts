@@ -141,7 +141,7 @@ export class Connectivity {
     await this.restart()
   }
 
-  private isConnected(relay: string): boolean {
+  isConnected(relay: string): boolean {
     return this.network?.relayStates.some(({ address, isUp }) => isUp && address === relay) === true
   }
 

@@ -11,6 +11,7 @@ import { RoomStore } from '../store/room-store.ts'
 import { admitJoiner } from './admission.ts'
 import { Codes } from './codes.ts'
 import { Connectivity } from './connectivity.ts'
+import { Mail } from './mail/mail.ts'
 import { OpenRoom } from './open-room.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
 import { LiveDoor } from './share/live-door.ts'
@@ -34,6 +35,7 @@ export class LocalPeer {
   readonly connectivity: Connectivity
   readonly codes: Codes
   readonly liveDoor: LiveDoor
+  readonly mail: Mail
   private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
   private readonly turns = new Turns()
 
@@ -52,6 +54,7 @@ export class LocalPeer {
       log: (line) => this.log(line),
     })
     this.codes = new Codes(this)
+    this.mail = new Mail(this)
     this.liveDoor = new LiveDoor(home, () => this.rooms.map((room) => this.shareOf(room)))
     if (home.settings.livePort)
       this.liveDoor.open().catch((error: unknown) => this.log(`editors cannot connect: ${String(error)}`))
@@ -108,6 +111,7 @@ export class LocalPeer {
         rooms: [...home.settings.rooms, { id, name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted }],
       })
       this.connectivity.serve(room)
+      this.mail.serve()
       return room
     })
   }
@@ -122,6 +126,7 @@ export class LocalPeer {
       await this.stop(id, 'the room is being opened anew')
       const room = this.start(await load(this.home, id, change))
       this.connectivity.serve(room)
+      this.mail.serve()
       return room
     })
   }
@@ -140,6 +145,7 @@ export class LocalPeer {
       await room.synced()
     })
     await Promise.allSettled(farewells)
+    await this.mail.finish()
     await this.connectivity.stop()
     await this.codes.close()
     await Promise.all([...this.opened.keys()].map((id) => this.stop(id)))
@@ -161,6 +167,7 @@ export class LocalPeer {
     this.opened.delete(id)
     presence.stop()
     this.connectivity.network?.drop(id)
+    await this.mail.drop(id)
     await share.close()
     await room.close(reason)
   }

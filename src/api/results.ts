@@ -1,6 +1,7 @@
 import type { Failure } from '../errors.ts'
 import type { Condition, EscalationKind, Notice, TaskState } from '../room/records.ts'
 import type { Refusal } from '../room/rule.ts'
+import type { MailView } from './specs/mail.ts'
 import type { RelayView } from './specs/network.ts'
 
 /** Participants appear by name, and times as UTC in ISO 8601. */
@@ -153,6 +154,7 @@ export interface Status {
   listening: string[]
   lan: boolean
   relays: RelayView[]
+  mail: MailView[]
   /** How many entries the furthest peer in reach holds, while that is many more than here. */
   catchingUpTo: number | null
   notes: Finding[]

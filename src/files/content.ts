@@ -49,12 +49,13 @@ export async function contentFrom(pieces: Pieces, secret?: Secret, store?: Chunk
 export type Chunk = Content
 
 const chunkCount = (size: number) => Math.ceil(size / CHUNK_BYTES)
+const listOf = ({ hash, size }: Content): Content => ({ hash, size: chunkCount(size) * HASH_BYTES })
 
 /** The chunks of some content, or, while its list of them has not all arrived, the chunks of that. */
 function unfold(store: ChunkStore, content: Content): { chunks: Chunk[]; isList: boolean } {
-  const { hash, size } = content
+  const { size } = content
   if (size <= CHUNK_BYTES) return { chunks: [content], isList: false }
-  const list = unfold(store, { hash, size: chunkCount(size) * HASH_BYTES })
+  const list = unfold(store, listOf(content))
   const parts = list.isList ? [] : list.chunks.map((chunk) => store.get(chunk.hash))
   if (list.isList || !parts.every((part, at) => part?.length === list.chunks[at]?.size))
     return { ...list, isList: true }
@@ -64,6 +65,14 @@ function unfold(store: ChunkStore, content: Content): { chunks: Chunk[]; isList:
     size: Math.min(CHUNK_BYTES, size - at * CHUNK_BYTES),
   }))
   return { chunks, isList: false }
+}
+
+/** The chunks of some content as far as they are known here, each after the list that names it. */
+export function chunksOf(store: ChunkStore, content: Content): { chunks: Chunk[]; isWhole: boolean } {
+  const { chunks, isList } = unfold(store, content)
+  if (content.size <= CHUNK_BYTES) return { chunks, isWhole: true }
+  const list = chunksOf(store, listOf(content)).chunks
+  return { chunks: isList ? list : list.concat(chunks), isWhole: !isList }
 }
 
 /** What to fetch next. None means that it is all here, or that it was written wrong and never will be. */

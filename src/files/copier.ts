@@ -8,7 +8,7 @@ import type { Content } from '../room/file-records.ts'
 import { utteranceOf } from '../room/performatives.ts'
 import type { ChunkStore } from './chunk-store.ts'
 import { concurrently } from './concurrently.ts'
-import { missingFrom, readContent } from './content.ts'
+import { chunksOf, missingFrom, readContent, type Chunk } from './content.ts'
 import { decodeListing, type Listing } from './evidence.ts'
 import { Exchange } from './exchange.ts'
 
@@ -16,10 +16,18 @@ const FILES_AT_ONCE = 256
 const CHUNKS_AT_ONCE = 16
 
 /** What an entry refers to that may not be here yet. */
-interface Wanted {
+export interface Wanted {
   readonly contents: readonly Content[]
   readonly evidence?: Content
   readonly signer: EntryId | null
+}
+
+export function wantedBy(entry: Entry): Wanted | undefined {
+  const { kind, body } = utteranceOf(entry)
+  const { signer } = entry
+  if (kind === 'file.write')
+    return { contents: [body.content, ...(body.document ? [body.document] : [])], signer }
+  return kind === 'deliver' && body.evidence ? { contents: [], evidence: body.evidence, signer } : undefined
 }
 
 export interface CopierContext {
@@ -37,6 +45,8 @@ export interface CopierContext {
  */
 export class Copier {
   readonly exchange: Exchange
+  /** The entries whose content is not known to be all here. */
+  readonly unfinished = new Set<EntryId>()
   private readonly waiting = new Map<EntryId, Wanted>()
   /** No linked peer had these when they were last asked. */
   private readonly lacking = new Map<EntryId, Wanted>()
@@ -55,6 +65,7 @@ export class Copier {
       if (key.startsWith(keys.wanted('')))
         this.lacking.set(key.slice(keys.wanted('').length) as EntryId, parseRecord(bytes) as Wanted)
     }
+    for (const id of this.lacking.keys()) this.unfinished.add(id)
   }
 
   /** How many entries' content has not all arrived. */
@@ -63,15 +74,10 @@ export class Copier {
   }
 
   notice(entry: Entry): void {
-    const { kind, body } = utteranceOf(entry)
-    const contents = kind === 'file.write' ? [body.content, ...(body.document ? [body.document] : [])] : []
-    const evidence = kind === 'deliver' ? body.evidence : undefined
-    if (
-      !evidence &&
-      contents.every((content) => content.size <= CHUNK_BYTES && this.context.store.has(content.hash))
-    )
-      return
-    const wanted = { contents, evidence, signer: entry.signer }
+    const wanted = wantedBy(entry)
+    const isHere = ({ hash, size }: Content) => size <= CHUNK_BYTES && this.context.store.has(hash)
+    if (!wanted || (!wanted.evidence && wanted.contents.every(isHere))) return
+    this.unfinished.add(entry.id)
     this.context.journal.put(keys.wanted(entry.id), wanted)
     if (this.waiting.set(entry.id, wanted).size === 1) setImmediate(() => this.copyMore())
   }
@@ -102,15 +108,43 @@ export class Copier {
     )
   }
 
+  /** An entry's chunks as far as they are known here, in an order that all peers agree on. */
+  chunksOf({ contents, evidence }: Wanted): { chunks: Chunk[]; isWhole: boolean } {
+    const { store } = this.context
+    const files = evidence ? this.filesIn(evidence) : contents
+    const chunks: Chunk[][] = []
+    for (const content of [...(evidence ? [evidence] : []), ...(files ?? [])]) {
+      const known = chunksOf(store, content)
+      chunks.push(known.chunks)
+      if (!known.isWhole) return { chunks: chunks.flat(), isWhole: false }
+    }
+    return { chunks: chunks.flat(), isWhole: files !== undefined }
+  }
+
+  likeliestFor({ signer }: Wanted): PublicKey | undefined {
+    return this.context.peerOf(signer)
+  }
+
   stop(): void {
     this.isStopped = true
   }
 
-  private retry(): void {
+  /** Asks again for what nobody had. */
+  retry(): void {
     this.newsCount++
     for (const [id, wanted] of this.lacking) this.waiting.set(id, wanted)
     this.lacking.clear()
     this.copyMore()
+  }
+
+  /** Nothing while the list has not arrived, or if it is malformed. */
+  private filesIn(evidence: Content): Content[] | undefined {
+    try {
+      return this.listing(evidence).map(({ content }) => content)
+    } catch (error) {
+      if (error instanceof MeshError) return undefined
+      throw error
+    }
   }
 
   private copyMore(): void {
@@ -160,7 +194,10 @@ export class Copier {
       while (this.copied.length > 0 && !this.isStopped) {
         const ids = this.copied.splice(0)
         await this.context.store.flush()
-        for (const id of ids) this.context.journal.retract(keys.wanted(id))
+        for (const id of ids) {
+          this.context.journal.retract(keys.wanted(id))
+          this.unfinished.delete(id)
+        }
         this.exchange.tellNews()
         this.context.onCopied()
       }

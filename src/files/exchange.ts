@@ -30,6 +30,9 @@ interface Request extends Chunk {
   answer(chunk: Uint8Array | undefined): void
 }
 
+/** Where chunks wait for a peer that is not online with their author. It owes the check of their hash. */
+export type Depot = (chunk: Chunk) => Promise<Uint8Array | undefined>
+
 /** Our requests to one peer. */
 class Supplier {
   private readonly queue: Request[] = []
@@ -83,6 +86,8 @@ class Supplier {
 
 /** Serves chunks to linked members, and fetches them from whichever has them. */
 export class Exchange implements Lane {
+  /** Asked when no linked peer has a chunk. */
+  depot?: Depot
   private readonly suppliers = new Set<Supplier>()
   private readonly fetching = new Map<Hash, Promise<boolean>>()
 
@@ -129,6 +134,8 @@ export class Exchange implements Lane {
       const bytes = this.suppliers.has(supplier) ? await supplier.ask(chunk) : undefined
       if (bytes) await this.store.add(chunk.hash, bytes)
     }
+    const left = this.store.has(chunk.hash) ? undefined : await this.depot?.(chunk)
+    if (left) await this.store.add(chunk.hash, left)
     return this.store.has(chunk.hash)
   }
 

@@ -16,41 +16,35 @@ function keyedHash(key: Buffer, message: Uint8Array, length: number): Buffer {
   return digest
 }
 
-/** A key of a private folder. All of it is libsodium's: crypto_kdf, BLAKE2b, secretbox and sealed boxes. */
-export class Secret {
-  readonly id: Hash
+/** Opens a box that was sealed to the signing key with this seed. */
+export function openSealedKey(box: string, seed: Uint8Array): Buffer | undefined {
+  const [signPublic, signSecret] = [Buffer.alloc(32), Buffer.alloc(64)]
+  const [boxPublic, boxSecret, bytes] = [Buffer.alloc(32), Buffer.alloc(32), Buffer.alloc(32)]
+  sodium.crypto_sign_seed_keypair(signPublic, signSecret, Buffer.from(seed))
+  sodium.crypto_sign_ed25519_pk_to_curve25519(boxPublic, signPublic)
+  sodium.crypto_sign_ed25519_sk_to_curve25519(boxSecret, signSecret)
+  const sealed = Buffer.from(box, 'base64')
+  const isOpen =
+    sealed.length === 32 + sodium.crypto_box_SEALBYTES &&
+    sodium.crypto_box_seal_open(bytes, sealed, boxPublic, boxSecret)
+  return isOpen ? bytes : undefined
+}
+
+/** A key that several hold. All of it is libsodium's: crypto_kdf, BLAKE2b, secretbox and sealed boxes. */
+export class SharedKey {
   private readonly boxKey: Buffer
   private readonly nonceKey: Buffer
-  private readonly tokenKey: Buffer
 
-  /** Its id covers its purpose, so nobody can pass it off as a key of another folder. */
-  constructor(
-    readonly purpose: Purpose,
-    readonly bytes: Buffer = randomBytes(32),
-  ) {
-    const subkey = (number: number) => {
-      const key = Buffer.alloc(32)
-      sodium.crypto_kdf_derive_from_key(key, number, KDF_CONTEXT, bytes)
-      return key
-    }
-    this.id = sha256(Buffer.concat([subkey(0), Buffer.from(`${purpose.needs}:${purpose.folder}`)]))
-    this.boxKey = subkey(1)
-    this.nonceKey = subkey(2)
-    this.tokenKey = subkey(3)
+  constructor(readonly bytes: Buffer = randomBytes(32)) {
+    this.boxKey = this.subkey(1)
+    this.nonceKey = this.subkey(2)
   }
 
-  /** Opens a box that was sealed to the signing key with this seed. */
-  static from(box: string, seed: Uint8Array, purpose: Purpose): Secret | undefined {
-    const [signPublic, signSecret] = [Buffer.alloc(32), Buffer.alloc(64)]
-    const [boxPublic, boxSecret, bytes] = [Buffer.alloc(32), Buffer.alloc(32), Buffer.alloc(32)]
-    sodium.crypto_sign_seed_keypair(signPublic, signSecret, Buffer.from(seed))
-    sodium.crypto_sign_ed25519_pk_to_curve25519(boxPublic, signPublic)
-    sodium.crypto_sign_ed25519_sk_to_curve25519(boxSecret, signSecret)
-    const sealed = Buffer.from(box, 'base64')
-    const isOpen =
-      sealed.length === 32 + sodium.crypto_box_SEALBYTES &&
-      sodium.crypto_box_seal_open(bytes, sealed, boxPublic, boxSecret)
-    return isOpen ? new Secret(purpose, bytes) : undefined
+  /** Numbers 1 and 2 are taken. */
+  subkey(number: number): Buffer {
+    const key = Buffer.alloc(32)
+    sodium.crypto_kdf_derive_from_key(key, number, KDF_CONTEXT, this.bytes)
+    return key
   }
 
   /** Gives nothing for bytes that are no key, which anyone can enrol as an agent's. */
@@ -86,6 +80,26 @@ export class Secret {
     )
       ? plain
       : undefined
+  }
+}
+
+/** A key of a private folder. */
+export class Secret extends SharedKey {
+  readonly id: Hash
+  private readonly tokenKey = this.subkey(3)
+
+  /** Its id covers its purpose, so nobody can pass it off as a key of another folder. */
+  constructor(
+    readonly purpose: Purpose,
+    bytes?: Buffer,
+  ) {
+    super(bytes)
+    this.id = sha256(Buffer.concat([this.subkey(0), Buffer.from(`${purpose.needs}:${purpose.folder}`)]))
+  }
+
+  static from(box: string, seed: Uint8Array, purpose: Purpose): Secret | undefined {
+    const bytes = openSealedKey(box, seed)
+    return bytes && new Secret(purpose, bytes)
   }
 
   /** A path's stand-in, segment for segment, so that the fold can tell what is above what without knowing any name. */

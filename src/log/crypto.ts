@@ -18,7 +18,7 @@ export interface Signer {
 /** What a signature is for and in which room, so that it means nothing anywhere else. */
 export type Scope = Uint8Array & { readonly brand: 'scope' }
 
-export function scopeOf(purpose: 'entry' | 'vote' | 'join', room: RoomId | null): Scope {
+export function scopeOf(purpose: 'entry' | 'vote' | 'join' | 'mailbox', room: RoomId | null): Scope {
   return Buffer.from(`meshlog/1/${purpose}/${room ?? 'new'}\0`) as Uint8Array as Scope
 }
 

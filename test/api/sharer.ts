@@ -27,12 +27,16 @@ export class Sharer extends Peer {
   readonly folder = scratch()
   private local?: LocalPeer
 
+  get peer(): LocalPeer {
+    return present(this.local, 'a running peer')
+  }
+
   get room(): OpenRoom {
     return present(this.local?.rooms[0], 'a running peer in a room')
   }
 
   get share() {
-    return present(this.local, 'a running peer').shareOf(this.room)
+    return this.peer.shareOf(this.room)
   }
 
   cat = (path: string, more?: Partial<Input<'fs.cat'>>) => textAt(this, path, more)

@@ -15,6 +15,7 @@ import {
   told,
   yellow,
 } from '../terminal.ts'
+import { mailLine } from './mail.ts'
 import { relayLine } from './network.ts'
 import type { Renderers } from './renderer.ts'
 
@@ -156,6 +157,7 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
       ['listening', status.listening.join(' ')],
       ['local network', status.lan && 'on'],
       ...status.relays.map((relay) => ['relay', relayLine(relay)] as const),
+      ['mail', status.peers.length > 0 && mailLine(status.mail)],
     ]),
     ...(status.peers.length > 0
       ? [

@@ -57,13 +57,14 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
     listening: network?.addresses ?? [],
     lan: peer.home.settings.lan,
     relays: peer.connectivity.relays,
+    mail: peer.mail.viewOf(room),
     catchingUpTo: furthest > arrivals + MAX_SEAL_ENTRIES ? furthest : null,
     notes,
   }
 }
 
 /** What stands in the way of settling or syncing. It is cheap to find, so `status` says it as well as `doctor`. */
-export function troubleIn({ home, connectivity }: LocalPeer, room: OpenRoom): Finding[] {
+export function troubleIn({ home, connectivity, mail }: LocalPeer, room: OpenRoom): Finding[] {
   const { engine } = room
   const { chain, replica } = engine
   const view = engine.view()
@@ -83,6 +84,7 @@ export function troubleIn({ home, connectivity }: LocalPeer, room: OpenRoom): Fi
       },
     ]
   }
+  findings.push(...mail.findingsIn(room))
   if (chain.halt === 'upgrade')
     find(
       'upgrade',

@@ -1,0 +1,197 @@
+import { join } from 'node:path'
+import { DAY_MS, HOUR_MS, MAX_FRAME_BYTES, MAX_PEERS } from '../src/limits.ts'
+import { decodeCbor, encodeCbor } from '../src/log/cbor.ts'
+import { isSignedBy } from '../src/log/crypto.ts'
+import type { PublicKey } from '../src/log/ids.ts'
+import type { Channel } from '../src/net/channel.ts'
+import {
+  isNote,
+  MAILBOX_PROTOCOL,
+  MAX_LABELS,
+  MAX_NOTE_BYTES,
+  numberedRequest,
+  OPENING,
+  openingOf,
+  type Answer,
+  type News,
+  type Request,
+} from '../src/net/mailbox-protocol.ts'
+import { Turns } from '../src/turns.ts'
+import { MailboxStore, type MailboxLimits } from './mailbox-store.ts'
+import type { ServiceContext, StartService } from './service.ts'
+
+const MAX_OPEN_BOXES = 64
+
+export const DEFAULT_LIMITS: MailboxLimits = {
+  boxBytes: 2 ** 30,
+  totalBytes: 10 * 2 ** 30,
+  retentionMs: 30 * DAY_MS,
+}
+
+export const mailbox =
+  (limits: MailboxLimits = DEFAULT_LIMITS): StartService =>
+  async (context) => {
+    const mailboxes = new Mailboxes(await MailboxStore.open(join(context.data, 'mailbox'), limits), context)
+    return {
+      protocols: { [MAILBOX_PROTOCOL]: (channel) => mailboxes.serve(channel) },
+      close: () => mailboxes.close(),
+    }
+  }
+
+interface Visitor {
+  readonly channel: Channel
+  readonly boxes: Set<PublicKey>
+  /** The label of the notes that it waits for. */
+  awaits?: string
+}
+
+const tell = ({ channel }: Visitor, news: News) => channel.send(encodeCbor(news))
+
+/**
+ * The relay's mailboxes. A box holds parcels under labels, none of which mean anything here. Whoever signs with a
+ * box's key may fill, read and empty it, and hears of each change to it.
+ */
+class Mailboxes {
+  private readonly visitors = new Set<Visitor>()
+  private readonly visiting = new Map<PublicKey, Set<Visitor>>()
+  /** Changes and listings take turns, so that the news of them adds up to what is stored. */
+  private readonly turns = new Turns()
+  private readonly timer: NodeJS.Timeout
+
+  constructor(
+    private readonly store: MailboxStore,
+    private readonly context: ServiceContext,
+  ) {
+    this.timer = setInterval(() => this.expire(), Math.min(store.limits.retentionMs / 4, HOUR_MS))
+  }
+
+  /** Whoever asks what it may not, or too much at once, is hung up on. */
+  serve(channel: Channel): void {
+    const visitor: Visitor = { channel, boxes: new Set() }
+    const inOrder = new Turns()
+    let [queued, queuedBytes] = [0, 0]
+    const onFrame = async (frame: Uint8Array) => {
+      const [to, request] = decodeCbor(frame, numberedRequest, 4 * MAX_LABELS) ?? []
+      if (!request || ++queued > MAX_LABELS || (queuedBytes += frame.length) > MAX_FRAME_BYTES)
+        return channel.abort()
+      const answer = await inOrder.take(async () => (channel.isClosed ? {} : this.answer(visitor, request)))
+      queued--
+      queuedBytes -= frame.length
+      if (answer) channel.send(encodeCbor({ type: 'answer', to, ...answer }))
+      else channel.abort()
+    }
+    this.visitors.add(visitor)
+    channel.listen({
+      onBytes: () => undefined,
+      onFrame: (frame) =>
+        void onFrame(frame).catch((error: unknown) => {
+          this.onFault(error)
+          channel.abort()
+        }),
+      onClose: () => {
+        this.visitors.delete(visitor)
+        for (const box of visitor.boxes) this.setVisiting(visitor, box, false)
+      },
+    })
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.timer)
+    for (const { channel } of this.visitors) channel.close()
+    await this.turns.idle
+    await this.store.close()
+  }
+
+  private async answer(visitor: Visitor, request: Request): Promise<Answer | undefined> {
+    if (request.type === 'notes') return isNote(request.label) ? this.sendNotes(visitor, request) : undefined
+    const { box } = request
+    if (request.type === 'open') return this.letIn(visitor, box, request.proof) ? {} : undefined
+    if (!visitor.boxes.has(box)) return undefined
+    if (request.type === 'get') return { body: await this.store.get(box, request.label) }
+    return this.turns.take(async () => {
+      switch (request.type) {
+        case 'list': {
+          const parcels = await this.store.list(box, request.after)
+          tell(visitor, { type: 'added', box, parcels })
+          return { after: parcels[MAX_LABELS - 1]?.[0] }
+        }
+        case 'put':
+          return this.put(request)
+        case 'drop':
+          await this.store.drop(box, request.labels)
+          this.tellAll({ type: 'dropped', box, labels: request.labels })
+          return {}
+        case 'leave':
+          this.setVisiting(visitor, box, false)
+          if (!this.visiting.has(box)) await this.store.empty(box)
+          return {}
+      }
+    })
+  }
+
+  private async sendNotes(visitor: Visitor, { label, after }: Extract<Request, { type: 'notes' }>) {
+    visitor.awaits = label
+    const notes = await this.store.notes(label, after)
+    for (const [, body] of notes) tell(visitor, { type: 'note', body })
+    return { after: notes.at(-1)?.[0] }
+  }
+
+  private letIn(visitor: Visitor, box: PublicKey, proof: Uint8Array): boolean {
+    const hasRoom = visitor.boxes.size < MAX_OPEN_BOXES && (this.visiting.get(box)?.size ?? 0) < MAX_PEERS
+    const mayOpen =
+      hasRoom && isSignedBy(box, OPENING, openingOf(this.context.key, visitor.channel.peer), proof)
+    if (mayOpen) this.setVisiting(visitor, box, true)
+    return mayOpen
+  }
+
+  private async put({
+    box,
+    parcels,
+    percent,
+  }: Extract<Request, { type: 'put' }>): Promise<Answer | undefined> {
+    const notes = new Map(parcels.filter(([label]) => isNote(label)))
+    if ([...notes.values()].some((body) => body.length > MAX_NOTE_BYTES)) return undefined
+    const full = await this.store.put(box, parcels, percent)
+    if (full) return { full }
+    this.tellAll({ type: 'added', box, parcels: parcels.map(([label, body]) => [label, body.length]) })
+    for (const visitor of notes.size > 0 ? this.visitors : []) {
+      const body = notes.get(visitor.awaits ?? '')
+      if (body) tell(visitor, { type: 'note', body })
+    }
+    return {}
+  }
+
+  private setVisiting(visitor: Visitor, box: PublicKey, isVisiting: boolean): void {
+    const visitors = this.visiting.get(box) ?? new Set()
+    if (isVisiting) {
+      visitor.boxes.add(box)
+      this.visiting.set(box, visitors.add(visitor))
+    } else {
+      visitor.boxes.delete(box)
+      visitors.delete(visitor)
+      if (visitors.size === 0) this.visiting.delete(box)
+    }
+    this.tellAll({ type: 'visitors', box, peers: [...visitors].map(({ channel }) => channel.peer) })
+    this.inBackground(() => this.store.visit(box))
+  }
+
+  private tellAll(news: Extract<News, { box: PublicKey }>): void {
+    const frame = encodeCbor(news)
+    for (const { channel } of this.visiting.get(news.box) ?? []) channel.send(frame)
+  }
+
+  private expire(): void {
+    this.inBackground(async () => {
+      for (const box of this.store.expired())
+        await (this.visiting.has(box) ? this.store.visit(box) : this.store.empty(box))
+    })
+  }
+
+  private inBackground(change: () => Promise<void>): void {
+    this.turns.take(change).catch((error: unknown) => this.onFault(error))
+  }
+
+  private onFault(error: unknown): void {
+    this.context.log(`the mailbox store failed: ${String(error)}`)
+  }
+}

@@ -1,0 +1,113 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { wantedBy, type Wanted } from '../../files/copier.ts'
+import type { Chunk } from '../../files/content.ts'
+import { MAX_PARENTS } from '../../limits.ts'
+import type { Entry } from '../../log/entry.ts'
+import type { EntryId } from '../../log/ids.ts'
+import type { Share } from '../share/share.ts'
+import { MAX_WANTED, type Addressee, type Holdings } from './cards.ts'
+
+/** Reading history holds up the peer for no longer than this at a time. */
+const SLICE_MS = 2
+
+/** An entry that refers to content. */
+interface Item {
+  readonly id: EntryId
+  readonly wanted: Wanted
+  /** Infinity while it is provisional. */
+  seal: number
+  /** Kept once all are known. */
+  chunks?: readonly Chunk[]
+}
+
+/** Which entries refer to which chunks, for the part of the log that some member may lack. */
+export class Manifest {
+  private readonly items = new Map<EntryId, Item>()
+  /** The seals after `from`, up to `to`, have been read. */
+  private span = { from: 0, to: 0 }
+
+  constructor(private readonly share: Share) {}
+
+  /** What this peer holds. The caller owes that it is on disk before anyone relies on it. */
+  holdings(): Holdings {
+    const { store, copier, room } = this.share
+    const { ledger, tail, heads } = room.engine.replica
+    const { number: seal, hash } = ledger.head
+    const unfinished = [...copier.unfinished].flatMap((id) => this.itemOf(id) ?? [])
+    unfinished.sort((a, b) => Math.min(a.seal, seal + 1) - Math.min(b.seal, seal + 1))
+    const wanted = unfinished.slice(0, MAX_WANTED).flatMap((item): Holdings['wanted'] => {
+      const held = this.chunksOf(item).findIndex(({ hash }) => !store.has(hash))
+      return held < 0 ? [] : [[item.id, held]]
+    })
+    const next = unfinished[MAX_WANTED]
+    const newest = [...new Set([...[...heads].slice(-MAX_PARENTS), ...tail.landmarks()])]
+    return { seal, hash, heads: newest, wanted, wantsAllAfter: next && Math.min(next.seal - 1, seal) }
+  }
+
+  /** For each entry whose content any of them lacks, the chunks from the first that one lacks, and the size of all. */
+  async lackedBy(addressees: readonly Addressee[]): Promise<{ chunks: readonly Chunk[]; bytes: number }[]> {
+    const { copier } = this.share
+    await this.readAfter(Math.min(...addressees.map(({ card }) => card.wantsAllAfter ?? card.seal)))
+    const starts = new Map<Item, number>()
+    const want = (item: Item, start: number) => starts.set(item, Math.min(start, starts.get(item) ?? start))
+    for (const { card, held } of addressees) {
+      const listed = new Map(card.wanted)
+      for (const [id, start] of listed) {
+        const item = this.itemOf(id)
+        if (item) want(item, start)
+      }
+      for (const item of this.items.values()) {
+        const isNew = item.seal > card.seal && !held.has(item.id)
+        const mayLack = isNew || item.seal > (card.wantsAllAfter ?? Infinity)
+        if (mayLack && !listed.has(item.id) && copier.likeliestFor(item.wanted) !== card.peer) want(item, 0)
+      }
+    }
+    return Array.from(starts, ([item, start]) => {
+      const chunks = this.chunksOf(item)
+      return { chunks: chunks.slice(start), bytes: chunks.reduce((bytes, { size }) => bytes + size, 0) }
+    })
+  }
+
+  private async readAfter(seal: number): Promise<void> {
+    const { room, copier } = this.share
+    const { ledger, tail } = room.engine.replica
+    const from = Math.min(seal, ledger.head.number)
+    const span = (this.span = { from, to: from < this.span.from ? from : Math.max(from, this.span.to) })
+    for (let sliceEndsMs = performance.now() + SLICE_MS; span.to < ledger.head.number;) {
+      for (const { entry } of ledger.read(++span.to)) this.add(entry, span.to)
+      if (performance.now() < sliceEndsMs) continue
+      await nextTurn()
+      sliceEndsMs = performance.now() + SLICE_MS
+    }
+    for (const { entry } of tail.since(0)) this.add(entry, Infinity)
+    for (const { id, seal } of this.items.values()) {
+      const isPast = seal <= from || (seal === Infinity && !tail.get(id))
+      if (isPast && !copier.unfinished.has(id)) this.items.delete(id)
+    }
+  }
+
+  private itemOf(id: EntryId): Item | undefined {
+    const { ledger, tail } = this.share.room.engine.replica
+    const provisional = tail.get(id)
+    if (provisional) return this.add(provisional.entry, Infinity)
+    const known = this.items.get(id)
+    const settled = known && known.seal < Infinity ? undefined : ledger.find(id)
+    return settled ? this.add(settled.entry, settled.seal ?? Infinity) : known
+  }
+
+  private add(entry: Entry, seal: number): Item | undefined {
+    const wanted = wantedBy(entry)
+    if (!wanted) return undefined
+    const item = this.items.get(entry.id) ?? { id: entry.id, wanted, seal }
+    item.seal = seal
+    this.items.set(entry.id, item)
+    return item
+  }
+
+  private chunksOf(item: Item): readonly Chunk[] {
+    if (item.chunks) return item.chunks
+    const { chunks, isWhole } = this.share.copier.chunksOf(item.wanted)
+    if (isWhole) item.chunks = chunks
+    return chunks
+  }
+}
