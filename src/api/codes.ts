@@ -1,7 +1,7 @@
 import { MeshError } from '../errors.ts'
 import { MAX_CODES } from '../limits.ts'
 import { fromHex } from '../log/ids.ts'
-import { rendezvousOf, type Place } from '../net/code/code.ts'
+import { PLACES } from '../net/code/code.ts'
 import type { Desk } from '../net/code/desk.ts'
 import type { Redeemed } from '../net/code/redeem.ts'
 import type { Network } from '../net/network.ts'
@@ -10,35 +10,35 @@ import { Turns } from '../turns.ts'
 import { inviteKey, type Invite } from './admission.ts'
 import { linkTo } from './inviting.ts'
 import type { LocalPeer } from './local-peer.ts'
+import type { Invitation } from './specs/invites.ts'
 
 /** A peer's short codes, made and typed. A home that uses none never loads their cryptography. */
 export class Codes {
   private readonly turns = new Turns()
+  private readonly onFault = (error: unknown) => this.peer.log(`codes: ${String(error)}`)
   private opened?: CodeBook
   private desk?: Desk
 
   constructor(private readonly peer: LocalPeer) {
     peer.connectivity.whenStarted((network) =>
-      this.turns
-        .take(async () => this.book.made.length > 0 && this.deskOn(network))
-        .catch((error: unknown) => peer.log(`codes: ${String(error)}`)),
+      this.turns.take(async () => this.book.made.length > 0 && this.deskOn(network)).catch(this.onFault),
     )
   }
 
   /** Gives an invite a code, and says where that can be used now. */
-  async make(invite: Omit<MadeCode, 'code' | 'guesses'>): Promise<{ code: string; codeReach: Place[] }> {
+  async make(
+    invite: Omit<MadeCode, 'code' | 'guesses'>,
+  ): Promise<Pick<Invitation, 'code' | 'codeReach' | 'codeRelay'>> {
     const network = await this.peer.connectivity.up()
     return this.turns.take(async () => {
       const replaced = this.book.made.length < MAX_CODES ? undefined : this.oldestDead()
       const desk = await this.deskOn(this.peer.connectivity.network ?? network)
       const code = await desk.draw()
       this.book.add({ ...invite, code, guesses: 0 }, replaced)
-      const posted = await desk.post()
-      const places = (['machine', 'relay'] as const).filter((place) =>
-        posted[place].includes(rendezvousOf(code)),
-      )
+      const { isOnMachine, relay } = await desk.publish(code)
       const { lan, direct } = this.peer.home.settings
-      return { code, codeReach: lan && direct ? [...places, 'lan'] : places }
+      const works = { machine: isOnMachine && direct, relay: relay !== undefined, lan: lan && direct }
+      return { code, codeReach: PLACES.filter((place) => works[place]), codeRelay: relay }
     })
   }
 
@@ -53,9 +53,7 @@ export class Codes {
       )
     const { Redemption } = await import('../net/code/redeem.ts')
     const redemption = new Redemption(await connectivity.up(), home.key.key, this.book, code)
-    return relay
-      ? redemption.run(['relay'], [relay])
-      : redemption.run(['machine', 'relay', 'lan'], home.settings.relays)
+    return relay ? redemption.run(['relay'], [relay]) : redemption.run(PLACES, home.settings.relays)
   }
 
   async close(): Promise<void> {
@@ -90,7 +88,7 @@ export class Codes {
       self: peer.home.key.key,
       book,
       linkOf: ({ room, secret }) => linkTo(peer, network, room, fromHex(secret)),
-      log: (line) => peer.log(line),
+      onFault: this.onFault,
     }))
   }
 }

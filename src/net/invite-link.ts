@@ -33,7 +33,9 @@ export function decodeLink(typed: string): InviteLink {
   const encoded = new RegExp(`${SCHEME}([\\w-]+)`, 'i').exec(typed.replace(/\s/g, ''))?.[1]
   const decoded = encoded && decodeCbor(Buffer.from(encoded, 'base64url'), fields)
   if (!decoded) {
-    const fault = encoded ? 'the link is cut short or garbled' : `a link starts with ${SCHEME}`
+    const fault = encoded
+      ? 'the link is cut short or garbled'
+      : `that is neither a code of six characters nor a link, which starts with ${SCHEME}`
     throw new MeshError('bad_link', fault, 'Copy the whole of what `mesh invite` printed.')
   }
   const [room, inviter, secret, addresses, relays] = decoded

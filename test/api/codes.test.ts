@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { beforeEach, expect, test } from 'vitest'
 import { MAX_CODES } from '../../src/limits.ts'
-import { drawCode, parseCode, rendezvousOf } from '../../src/net/code/code.ts'
+import type { PublicKey } from '../../src/log/ids.ts'
+import { ALPHABET, drawCode, parseCode, rendezvousOf } from '../../src/net/code/code.ts'
+import { pinNote } from '../../src/net/code/machine.ts'
 import { Daemon, found, numbered, pause, Peer, refusal } from '../peer/stage.ts'
 import {
   codeOf,
@@ -117,10 +119,14 @@ test('codes that share a rendezvous each lead to their own room', async () => {
   expect(await Promise.all(outcomes)).toEqual(['joined of-ann', 'joined of-bob', 'joined of-cy'])
 })
 
-test("a peer's codes differ in their rendezvous, and one too many replaces only a dead one", async () => {
+test("a code avoids the rendezvous of its peer's and its neighbours' others, and one too many replaces only a dead one", async () => {
   const ann = await found(new Peer('ann'))
+  const taken = Array.from(ALPHABET).flatMap((second) => ['A', 'B', 'C'].map((first) => first + second))
+  pinNote('ab'.repeat(32) as PublicKey, [], taken)
   const made = await Promise.all(numbered('code', MAX_CODES - 1).map(() => codeOf(ann)))
-  expect(new Set(made.map(({ code }) => rendezvousOf(code))).size).toBe(MAX_CODES - 1)
+  expect(new Set([...taken, ...made.map(({ code }) => rendezvousOf(code))]).size).toBe(
+    taken.length + made.length,
+  )
   await codeOf(ann, { expires: 0 })
   expect([await refusal(codeOf(ann)), await refusal(codeOf(ann))]).toEqual(['none', 'too_large'])
 })

@@ -23,8 +23,8 @@ test('a code works through a relay, which sees two characters of it, also after 
     newcomer('dee'),
   ])
   await ann.call('net.relay.add', { address: relay.address })
-  const { code, codeReach } = await codeOf(ann, { uses: 3 })
-  expect(codeReach).toContain('relay')
+  const { code, codeReach, codeRelay } = await codeOf(ann, { uses: 3 })
+  expect([codeReach, codeRelay]).toEqual([['machine', 'relay'], relay.address])
   expect(await outcomeOf(bob, code, relay.address.replace('sesame', 'barley'))).toMatch(/^relay_refused/)
   expect(await outcomeOf(bob, code, relay.address)).toBe('joined team')
   expect((await bob.status()).relays).toMatchObject([{ connected: true }])

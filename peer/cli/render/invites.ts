@@ -15,12 +15,13 @@ function linkReachLines({ reach, addresses, relays }: Invitation): string[] {
   return ['The link works from wherever one of these can be reached:', ...indented(places)]
 }
 
-function codeReachLines({ code, codeReach = [], relays }: Invitation): string[] {
+function codeReachLines({ code, codeReach = [], codeRelay, relays }: Invitation, command: string): string[] {
   if (!code) return []
-  if (codeReach.includes('relay')) {
-    const nearby = codeReach.includes('lan') ? ` ${PLACES.lan}, and` : ''
+  if (codeRelay) {
+    const nearby = codeReach.includes('lan') ? ` ${PLACES.lan} and` : ''
     return [
-      `The code works${nearby} through your relay. A joiner who does not use that yet adds: --relay <the address that mesh-relay printed>`,
+      `The code works${nearby} through a relay. Whoever does not use that relay yet names it:`,
+      `  ${command} ${code} --relay ${codeRelay}`,
     ]
   }
   const place = (['lan', 'machine'] as const).find((place) => codeReach.includes(place))
@@ -38,7 +39,7 @@ export function invitationLines(invitation: Invitation, command: string): string
     `${command} ${link}`,
     '',
     `The invite admits ${counted(uses, 'peer')} and expires ${relative(expires)}. This peer must be online when it is used.`,
-    ...codeReachLines(invitation),
+    ...codeReachLines(invitation, command),
     ...linkReachLines(invitation),
   ]
 }

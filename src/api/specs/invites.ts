@@ -16,6 +16,8 @@ export interface Invitation {
   relays: RelayView[]
   /** Where the code can be used. */
   codeReach?: Place[]
+  /** What a joiner from another network gives as `--relay`. */
+  codeRelay?: string
 }
 
 export const linkOrCode = {

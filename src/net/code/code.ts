@@ -9,8 +9,9 @@ const RENDEZVOUS_LENGTH = 2
 /** What is longer than this, or has other characters, was meant as a link. */
 const MEANT_AS_CODE = /^[\p{L}\p{N}]{1,12}$/u
 
-/** Where a joiner can find the inviter of a code. */
-export type Place = 'machine' | 'relay' | 'lan'
+/** Where a joiner looks for the inviter of a code. The local network comes last, as everyone on it hears the question. */
+export const PLACES = ['machine', 'relay', 'lan'] as const
+export type Place = (typeof PLACES)[number]
 
 /** The public part of a code. The rest is its password. */
 export const rendezvousOf = (code: string) => code.slice(0, RENDEZVOUS_LENGTH)

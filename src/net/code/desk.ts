@@ -14,12 +14,12 @@ export interface DeskContext {
   readonly self: PublicKey
   readonly book: CodeBook
   readonly linkOf: (made: MadeCode) => string
-  readonly log: (line: string) => void
+  readonly onFault: (error: unknown) => void
 }
 
 /** An inviter's presence for its codes, for as long as one network runs. Only their first two characters leave it. */
 export class Desk {
-  private readonly timer = setInterval(() => void this.post(), RENEW_MS).unref()
+  private readonly timer = setInterval(() => this.renew(), RENEW_MS).unref()
 
   private constructor(
     readonly network: Network,
@@ -27,9 +27,9 @@ export class Desk {
   ) {}
 
   static async open(network: Network, context: DeskContext): Promise<Desk> {
-    const { self, book, linkOf, log } = context
+    const { self, book, linkOf, onFault } = context
     await network.handle(CODE_PROTOCOL, async (channel) => {
-      await answerCode(channel, self, book, linkOf).catch((error: unknown) => log(`codes: ${String(error)}`))
+      await answerCode(channel, self, book, linkOf).catch(onFault)
       channel.close()
     })
     const desk = new Desk(network, context)
@@ -52,11 +52,15 @@ export class Desk {
     }
   }
 
-  /** Gives the rendezvous at which this peer can now be found. */
-  async post(): Promise<{ machine: string[]; relay: string[] }> {
-    const machine = this.postOnMachine()
-    const held = await Promise.all(this.relaysUp.map((relay) => this.postAt(relay)))
-    return { machine, relay: held.flat() }
+  /** Posts all codes anew, and gives where this one can now be found. */
+  async publish(code: string): Promise<{ isOnMachine: boolean; relay?: string }> {
+    const rendezvous = rendezvousOf(code)
+    const { relaysUp } = this
+    const held = await Promise.all(relaysUp.map((relay) => this.postAt(relay)))
+    return {
+      isOnMachine: this.postOnMachine(),
+      relay: relaysUp.find((_, at) => held[at]?.includes(rendezvous)),
+    }
   }
 
   close(): void {
@@ -72,25 +76,24 @@ export class Desk {
     return this.network.relayStates.filter(({ isUp }) => isUp).map(({ address }) => address)
   }
 
-  private postOnMachine(): string[] {
-    const { waitingAt } = this
+  private renew(): void {
+    this.postOnMachine()
+    for (const relay of this.relaysUp) void this.postAt(relay)
+  }
+
+  private postOnMachine(): boolean {
     try {
-      pinNote(this.context.self, this.network.addresses.filter(isLoopback), waitingAt)
-      return waitingAt
+      pinNote(this.context.self, this.network.addresses.filter(isLoopback), this.waitingAt)
+      return true
     } catch (error) {
-      return this.failed(error)
+      this.context.onFault(error)
+      return false
     }
   }
 
-  private async postAt(relay: string): Promise<string[]> {
+  /** Gives the rendezvous that the relay took. */
+  private async postAt(relay: string): Promise<string[] | void> {
     const { waitingAt } = this
-    return waitingAt.length === 0
-      ? []
-      : holdAt(this.network, relay, waitingAt).catch((error: unknown) => this.failed(error))
-  }
-
-  private failed(error: unknown): string[] {
-    this.context.log(`codes: ${String(error)}`)
-    return []
+    return waitingAt.length === 0 ? [] : holdAt(this.network, relay, waitingAt).catch(this.context.onFault)
   }
 }

@@ -64,7 +64,6 @@ export class Redemption {
     private readonly code: string,
   ) {}
 
-  /** The local network comes last, as everyone on it hears the question. */
   async run(places: readonly Place[], relays: readonly string[]): Promise<Redeemed> {
     const rendezvous = rendezvousOf(this.code)
     const searches = {
@@ -130,7 +129,9 @@ export class Redemption {
     return new MeshError(
       'code_unknown',
       `nobody ${places.flatMap((place) => where[place]).join(' or ')} has a code that starts with ${rendezvousOf(this.code)}`,
-      "Check the code, and that the inviter's daemon runs. On one network the inviter needs `mesh net lan on`; from another, give its relay with --relay <address>, or use the link.",
+      places.includes('lan')
+        ? "Check the code, and that the inviter's daemon runs. On one network the inviter needs `mesh net lan on`; from another, give its relay with --relay <address>, or use the link."
+        : "Check the code, and that the inviter's `mesh status` shows it connected to that relay. Or use the link.",
     )
   }
 }
