@@ -17,13 +17,13 @@ import { atSocket, type DaemonStatus, type Reply, type Request } from './socket.
 
 interface Pending {
   resolve(result: unknown): void
-  reject(error: MeshError): void
+  reject(error: Error): void
   onItems?(items: never): Promise<void> | void
 }
 
 /** A client of a home's daemon. Calls may overlap. */
 export class SocketClient implements Client {
-  private readonly closed: Promise<void>
+  readonly closed: Promise<void>
   private readonly pending = new Map<number, Pending>()
   private lastId = 0
   private slowReaders = 0
@@ -110,13 +110,23 @@ export class SocketClient implements Client {
     const call = this.pending.get(reply.id)
     if ('error' in reply) return call?.reject(MeshError.parse(reply.error))
     if ('result' in reply) return call?.resolve(reply.result)
-    const taking = call?.onItems?.(reply.items as never)
+    const taking = call && handOver(call, reply.items)
     if (!taking) return
     // A slow reader slows the daemon's writing, instead of filling a buffer.
     if (this.slowReaders++ === 0) this.socket.pause()
     void taking
-      .catch((error: unknown) => call?.reject(MeshError.from(error)))
+      .catch((error: Error) => call.reject(error))
       .finally(() => --this.slowReaders === 0 && this.socket.resume())
+  }
+}
+
+/** A reader that throws fails its own call, and not the process. */
+function handOver(call: Pending, items: unknown[]): Promise<void> | void {
+  try {
+    const taking = call.onItems?.(items as never)
+    if (taking instanceof Promise) return taking
+  } catch (error) {
+    call.reject(error as Error)
   }
 }
 
