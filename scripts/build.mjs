@@ -20,6 +20,19 @@ const libraryApart = {
     bundler.onResolve({ filter: /src\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
 }
 
+/** Commands of `mesh` that it loads only when they are run, each from peer/<name>/main.ts. */
+const COMMANDS = ['mcp', 'setup', 'work']
+
+/** @type {import('esbuild').Plugin} */
+const commandsApart = {
+  name: 'commands-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: new RegExp(`^\\.\\./(${COMMANDS.join('|')})/main\\.ts$`) }, ({ path }) => ({
+      path: `./${path.split('/')[1]}.js`,
+      external: true,
+    })),
+}
+
 const moduleBanner = {
   js: "#!/usr/bin/env node\nimport { createRequire as bundleRequire } from 'node:module'\nconst require = bundleRequire(import.meta.url)",
 }
@@ -34,13 +47,22 @@ await Promise.all([
     format: 'cjs',
     minify: true,
     outExtension: { '.js': '.cjs' },
-    plugins: [libraryApart],
+    plugins: [libraryApart, commandsApart],
     banner: { js: '#!/usr/bin/env node' },
   }),
   build({
     ...shared,
     entryPoints: { 'mesh-relay': 'relay/main.ts' },
     format: 'esm',
+    banner: moduleBanner,
+  }),
+  build({
+    ...shared,
+    entryPoints: Object.fromEntries(COMMANDS.map((name) => [name, `peer/${name}/main.ts`])),
+    format: 'esm',
+    minify: true,
+    // The main file of jsonc-parser is UMD, which cannot be bundled.
+    mainFields: ['module', 'main'],
     banner: moduleBanner,
   }),
   // Split, so that libp2p is read only when the network starts.

@@ -62,6 +62,10 @@ export const MAX_CALENDAR_BYTES = 64 * MiB
 export const CALENDAR_DEADLINE_MS = 20 * SECOND_MS
 export const CALENDAR_HEAP_MIB = 1024
 
+/** What a worker's command prints: up to the first it is the delivery's note, and up to the second a file. */
+export const MAX_INLINE_OUTPUT_BYTES = 16 * KiB
+export const MAX_OUTPUT_BYTES = 256 * MiB
+
 /** Bounds on a local client. */
 export const MAX_REQUEST_BYTES = 16 * MiB
 

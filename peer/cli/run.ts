@@ -15,10 +15,7 @@ import { MAX_ENTRY_BYTES } from '../../src/limits.ts'
 import { homeFolder, IN_HOME, notInitialised } from '../../src/store/paths.ts'
 import { runBatch } from './batch.ts'
 import { Display, type Shown } from './display.ts'
-import { jsonLine, print, printLines, safe, told } from './terminal.ts'
-
-/** Recorded and in force here, but not settled. */
-const UNSETTLED = 3
+import { jsonLine, print, printLines, safe, told, UNSETTLED } from './terminal.ts'
 
 export interface Globals {
   readonly home?: string

@@ -113,6 +113,9 @@ export const print = (text: string | Uint8Array) =>
 
 export const printLines = (lines: readonly string[]) => print(lines.map((line) => `${line}\n`).join(''))
 
+/** The exit code for what is recorded and in force here, but not settled. */
+export const UNSETTLED = 3
+
 /** Shows a failure, and gives the exit code for it. */
 export async function report(error: MeshError, json: boolean): Promise<number> {
   if (json) await print(jsonLine({ ok: false, error }))

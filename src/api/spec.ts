@@ -55,6 +55,8 @@ export interface Tool {
   readonly advice?: string
   /** It changes nothing in the room or on the disk. */
   readonly reads?: true
+  /** The local files that it is given are never shared, so they may be ignored ones. */
+  readonly keepsFiles?: true
   /** Fields that an agent may not give. */
   readonly without?: readonly string[]
   /** Fields that the tool gives by itself. */

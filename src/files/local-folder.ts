@@ -35,7 +35,7 @@ export function makeFolder(path: string): void {
   chmodSync(path, statSync(dirname(path)).mode & 0o755)
 }
 
-const isHome = (folder: string) =>
+export const isHome = (folder: string) =>
   existsSync(join(folder, IN_HOME.peerKey)) && existsSync(join(folder, IN_HOME.settings))
 
 export function statOf(file: string): BigIntStats | undefined {
@@ -151,9 +151,9 @@ export class LocalFolder {
   }
 
   /** Whether the ignore files leave out a file, or a folder above it. */
-  leavesOut(file: string): boolean {
+  leavesOut(file: string, isFolder = false): boolean {
     for (let path = file; path !== this.root; path = dirname(path))
-      if (this.isIgnored(path, path !== file)) return true
+      if (this.isIgnored(path, isFolder || path !== file)) return true
     return false
   }
 

@@ -1,0 +1,92 @@
+import { exitCodeOf, type MeshError } from '../../src/errors.ts'
+import { inToolWords } from './tools.ts'
+
+export type Result = Record<string, unknown>
+
+/** A result goes into a model's context, so each list and text in it is bounded. */
+export const MAX_ITEMS = 30
+export const MAX_TEXT_LENGTH = 64 * 1024
+const MAX_LISTED_TEXT_LENGTH = 300
+/** These are shown once and nowhere else, so they are never cut. `wait` bounds their number. */
+const WHOLE = new Set(['items'])
+/** In these the end matters most. */
+const NEWEST_LAST = new Set(['history'])
+/** Notes in a history may be a task's only instructions. */
+const MAX_NOTE_LENGTH = 2000
+
+/** meshlog's own sentences. */
+const OURS = new Set(['message', 'hint', 'remedy', 'note'])
+/** Free text. A field that is missing here is still marked, unless it is a single word. */
+const THEIRS = new Set([
+  'body',
+  'artifact',
+  'question',
+  'options',
+  'resolution',
+  'content',
+  'goal',
+  'place',
+  'reason',
+])
+const WORD = /^[\p{L}\p{M}\p{N}_.:/#+-]*$/u
+const ID = /^[0-9a-f]{64}$/
+
+const PROVISIONAL = 'Provisional: it is recorded and in force here, but no majority has confirmed it yet.'
+const PROVISIONAL_LEASE = `${PROVISIONAL} Someone else may turn out to hold it, so do nothing that cannot be undone.`
+
+const isBlank = (value: unknown) =>
+  value === null || value === undefined || (Array.isArray(value) && value.length === 0)
+
+function shortText(key: string, text: string, maxLength: number): unknown {
+  if (key === 'hint' || key === 'remedy') return inToolWords(text)
+  if (key === 'message') return text
+  if (!THEIRS.has(key) && WORD.test(text) && !OURS.has(key))
+    return ID.test(text) && /^(entry|versions|replyTo|delivery|seat)$/.test(key) ? text.slice(0, 12) : text
+  if (text.length <= maxLength) return { untrusted: text }
+  const start = text.slice(0, maxLength).replace(/[\ud800-\udbff]$/, '')
+  return { untrusted: start, moreCharacters: text.length - start.length }
+}
+
+function shortValue(key: string, value: unknown, maxLength: number): unknown {
+  if (typeof value === 'string') return shortText(key, value, maxLength)
+  if (Array.isArray(value)) {
+    const length = WHOLE.has(key)
+      ? maxLength
+      : NEWEST_LAST.has(key)
+        ? MAX_NOTE_LENGTH
+        : MAX_LISTED_TEXT_LENGTH
+    return value.map((item) => shortValue(key, item, length))
+  }
+  return typeof value === 'object' ? shortObject(value as Result, maxLength) : value
+}
+
+function shortObject(object: Result, maxLength: number): Result {
+  const short: Result = {}
+  for (const [key, value] of Object.entries(object)) {
+    // A task goes by its ref.
+    if (isBlank(value) || (key === 'id' && 'ref' in object)) continue
+    const isLong =
+      Array.isArray(value) && value.length > MAX_ITEMS && typeof value[0] === 'object' && !WHOLE.has(key)
+    const kept = !isLong ? value : NEWEST_LAST.has(key) ? value.slice(-MAX_ITEMS) : value.slice(0, MAX_ITEMS)
+    short[key] = shortValue(key, kept, maxLength)
+    if (isLong) short[`${key}Omitted`] = value.length - MAX_ITEMS
+  }
+  return short
+}
+
+export function success(output: Result, contends = false): Result {
+  const note = output.settled === false && { provisional: contends ? PROVISIONAL_LEASE : PROVISIONAL }
+  const failed = output.failed as unknown[] | undefined
+  return { ok: !failed?.length, ...note, ...shortObject(output, MAX_TEXT_LENGTH) }
+}
+
+export const failure = (error: MeshError): Result => ({
+  ok: false,
+  error: shortObject({ ...error.toJSON() }, MAX_TEXT_LENGTH),
+})
+
+const RACES = new Set(['claim_conflict', 'path_locked', 'already_answered'])
+
+/** Losing a race, or finding nothing, is how a room normally goes. A client should not treat it as a fault. */
+export const isOrdinary = ({ code }: MeshError, contends = false) =>
+  exitCodeOf(code) === 5 || RACES.has(code) || (contends && exitCodeOf(code) === 1 && code !== 'unknown_task')
