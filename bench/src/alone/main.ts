@@ -2,12 +2,13 @@ import { describeMachine } from '../report/conditions.ts'
 import { claims, crowd } from './claims.ts'
 import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
+import { floors } from './floors.ts'
 import { idle, offline } from './quiet.ts'
 import { commands, growth, turns } from './size.ts'
 
 /** What has no counterpart in the rivals, measured on real daemons. */
 const BENCHMARKS = new Map(
-  Object.entries({ claims, commands, growth, turns, offline, crowd, idle, files, keystrokes }),
+  Object.entries({ floors, claims, commands, growth, turns, offline, crowd, idle, files, keystrokes }),
 )
 
 const asked = process.argv.slice(2)

@@ -60,23 +60,29 @@ export async function* growth(daemons: Daemons): AsyncGenerator<Row> {
   await pause(REST_MS)
   yield ['its memory at rest', mib(large.usage()().residentMiB)]
 
-  const calls: Record<string, (daemon: Daemon, turn: number) => unknown> = {
-    tasks: ({ client }) => client.call('tasks', {}),
-    show: (daemon, turn) =>
-      daemon.client.call('show', { ref: `task-${turn * (daemon === small ? 2 : 998) + 1}` }),
-    inbox: ({ client }) => client.call('inbox', {}),
-    brief: ({ client }) => client.call('brief', {}),
-    claim: ({ client }, turn) => client.call('claim', { ref: open(turn) }),
+  const refs: Record<string, (daemon: Daemon, turn: number) => string | undefined> = {
+    tasks: () => undefined,
+    show: (daemon, turn) => `task-${turn * (daemon === small ? 2 : 998) + 1}`,
+    inbox: () => undefined,
+    brief: () => undefined,
+    claim: (_, turn) => open(turn),
   }
-  for (const [name, call] of Object.entries(calls)) {
-    const [smallMs = NaN, largeMs = NaN] = await mediansMs(
-      OPEN_TASKS,
-      [small, large].map((daemon) => (turn) => call(daemon, turn)),
-    )
-    yield [
-      `\`${name}\` on the socket, 1,000 and 1,000,000 entries`,
-      `${ms(smallMs)} and ${ms(largeMs)} (${formatFigure(largeMs / smallMs)}x)`,
-    ]
+  const ways: [string, (daemon: Daemon, name: string, ref?: string) => unknown][] = [
+    ['on the socket', ({ client }, name, ref) => client.call(name as 'show', { ref: ref as string })],
+    ['as a command', (daemon, name, ref) => daemon.mesh(name, ...(ref ? [ref] : []))],
+  ]
+  const turns = OPEN_TASKS / ways.length
+  for (const [name, refOf] of Object.entries(refs)) {
+    for (const [at, [way, call]] of ways.entries()) {
+      const [smallMs = NaN, largeMs = NaN] = await mediansMs(
+        turns,
+        [small, large].map((daemon) => (turn) => call(daemon, name, refOf(daemon, at * turns + turn))),
+      )
+      yield [
+        `\`${name}\` ${way}, 1,000 and 1,000,000 entries`,
+        `${ms(smallMs)} and ${ms(largeMs)} (${formatFigure(largeMs / smallMs)}x)`,
+      ]
+    }
   }
   yield* catchUp(daemons, await roomOf(daemons, 100_000, 10_000), '100,000 entries with 10,000 tasks')
   yield* catchUp(daemons, large, '1,000,000 entries with 100,000 tasks')
