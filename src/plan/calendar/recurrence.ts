@@ -53,9 +53,13 @@ function* pattern(rule: Rule, startMs: number, fromMs: number, toMs: number): Ge
     const originMs = startMs - modulo(startMs, unitMs)
     const stepMs = unitMs * rule.INTERVAL
     const chosen = positioned(rule, within)
-    for (let atMs = fromMs - modulo(fromMs - originMs, stepMs); atMs <= toMs; atMs += stepMs) {
-      if (suits(dayOf(atMs)) && coarse.every((part) => rule[part.list]?.includes(partOf(atMs, part)) ?? true))
-        yield chosen.map((ms) => atMs + ms)
+    for (let day = dayOf(fromMs); day <= dayOf(toMs); day++) {
+      if (!suits(day)) continue
+      const dayMs = day * DAY_MS
+      for (let atMs = dayMs + modulo(originMs - dayMs, stepMs); atMs < dayMs + DAY_MS; atMs += stepMs) {
+        if (coarse.every((part) => rule[part.list]?.includes(partOf(atMs, part)) ?? true))
+          yield chosen.map((ms) => atMs + ms)
+      }
     }
     return
   }

@@ -34,6 +34,7 @@ interface Stretch {
 /** An event with its repeats, each known by the wall time at which it would start in the event's own zone. */
 export class Series {
   private readonly start: Stamp
+  private isLeftOut?: (wallMs: number) => boolean
 
   constructor(
     private readonly master: Event,
@@ -41,7 +42,6 @@ export class Series {
     private readonly window: Span,
   ) {
     checkWhole(master)
-    if (all(master, 'EXRULE').length > 0) throw new Unreadable('it has an EXRULE, which RFC 5545 withdrew')
     this.start = startOf(master)
   }
 
@@ -74,13 +74,14 @@ export class Series {
     const period = periodOf(event)
     const lengthMs = roughLengthMs(period)
     const window = { startMs: this.window.startMs - shiftMs, endMs: this.window.endMs - shiftMs }
-    const isLeftOut = this.leftOut()
     // Repeats keep to the clocks of the first event, unless they change between whole days and times.
     const pattern = (period.start.form === 'date') === (this.start.form === 'date') ? this.master : event
     const like = startOf(pattern)
     let length: Length | undefined
     for (const { wallMs, own } of this.repeatsNear(window, lengthMs)) {
-      if (wallMs < fromMs || wallMs >= toMs || isLeftOut(wallMs)) continue
+      if (wallMs < fromMs || wallMs >= toMs) continue
+      this.isLeftOut ??= this.leftOut()
+      if (this.isLeftOut(wallMs)) continue
       length ??= lengthOf(period, event.zones)
       const start = { ...like, wallMs: wallMs + shiftMs }
       if (own && event === this.master) report(spanFrom(own.start, own.length ?? length, event.zones))
@@ -119,6 +120,7 @@ export class Series {
   /** Tells whether an EXDATE names a repeat, or a change takes its place. */
   private leftOut(): (wallMs: number) => boolean {
     const { master, start } = this
+    if (all(master, 'EXRULE').length > 0) throw new Unreadable('it has an EXRULE, which RFC 5545 withdrew')
     const byDay = new Map<number, { stamp: Stamp; zones: Zones }[]>()
     const note = (stamp: Stamp, zones: Zones) => {
       const day = midnightOf(stamp.wallMs)
