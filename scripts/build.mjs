@@ -58,7 +58,10 @@ await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: Object.fromEntries(COMMANDS.map((name) => [name, `peer/${name}/main.ts`])),
+    entryPoints: {
+      ...Object.fromEntries(COMMANDS.map((name) => [name, `peer/${name}/main.ts`])),
+      calendar: 'src/plan/calendar/worker.ts',
+    },
     format: 'esm',
     minify: true,
     // The main file of jsonc-parser is UMD, which cannot be bundled.

@@ -1,11 +1,10 @@
 import { once } from 'node:events'
 import { readFile, stat } from 'node:fs/promises'
-import { createRequire } from 'node:module'
-import { Worker } from 'node:worker_threads'
 import { inWords } from '../../duration.ts'
 import { MeshError } from '../../errors.ts'
 import { CALENDAR_DEADLINE_MS, CALENDAR_HEAP_MIB } from '../../limits.ts'
 import { blamingPath } from '../../store/files.ts'
+import { startWorker } from '../../workers.ts'
 import type { Slots, Span } from '../availability.ts'
 import { checkCalendarSize } from './refusals.ts'
 import type { Job, Reply } from './worker.ts'
@@ -27,7 +26,7 @@ export async function calendarBytes(path: string): Promise<Buffer> {
 }
 
 async function inWorker(job: Job, deadlineMs: number): Promise<Span[]> {
-  const worker = new Worker(createRequire(import.meta.url).resolve('#calendar-worker'), {
+  const worker = startWorker('calendar', {
     workerData: job,
     resourceLimits: { maxOldGenerationSizeMb: CALENDAR_HEAP_MIB },
   })
