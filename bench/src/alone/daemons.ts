@@ -18,6 +18,11 @@ export class Daemon {
     this.client = client
   }
 
+  /** What Node takes to run `mesh` on this home. */
+  args(...words: string[]): string[] {
+    return [program('mesh.cjs'), '--home', this.home, ...words]
+  }
+
   mesh(...words: string[]): string {
     return this.#run('mesh.cjs', words)
   }

@@ -1,4 +1,5 @@
 import { describeMachine } from '../report/conditions.ts'
+import { jobs, operations, wakeups } from './agents.ts'
 import { claims, crowd } from './claims.ts'
 import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
@@ -8,7 +9,21 @@ import { commands, growth, turns } from './size.ts'
 
 /** What has no counterpart in the rivals, measured on real daemons. */
 const BENCHMARKS = new Map(
-  Object.entries({ floors, claims, commands, growth, turns, offline, crowd, idle, files, keystrokes }),
+  Object.entries({
+    floors,
+    claims,
+    commands,
+    growth,
+    turns,
+    offline,
+    crowd,
+    idle,
+    files,
+    keystrokes,
+    wakeups,
+    jobs,
+    operations,
+  }),
 )
 
 const asked = process.argv.slice(2)
