@@ -1,4 +1,5 @@
 import { timingSafeEqual } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
 import type { Connection, Stream } from '@libp2p/interface'
 import { MINUTE_MS } from '../src/limits.ts'
 import { sha256 } from '../src/log/crypto.ts'
@@ -44,7 +45,9 @@ export class Guests {
     private readonly node: Node,
     private readonly terms: Terms,
     private readonly onGone: (connection: Connection) => void,
-  ) {}
+  ) {
+    setMaxListeners(0, this.stopping.signal)
+  }
 
   get count(): number {
     return this.guests.size
@@ -63,9 +66,8 @@ export class Guests {
     socket.addEventListener('close', () => {
       if (this.callers.get(address)?.socket === socket) this.callers.delete(address)
     })
-    this.node.services.inner.components.upgrader
-      .upgradeInbound(socket, { signal: this.stopping.signal })
-      .catch((error: Error) => socket.abort(error))
+    const { upgrader } = this.node.services.inner.components
+    void socket.orAbort(upgrader.upgradeInbound(socket, { signal: this.stopping.signal }))
   }
 
   async enter(stream: Stream, connection: Connection): Promise<void> {

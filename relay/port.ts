@@ -4,9 +4,9 @@ import { createServer, type AddressInfo, type Server, type Socket } from 'node:n
 import type { Duplex } from 'node:stream'
 import { createWebSocketStream, WebSocketServer } from 'ws'
 import { SECOND_MS } from '../src/limits.ts'
-import type { Endpoint } from '../src/net/address.ts'
+import { addressOf, type Endpoint } from '../src/net/address.ts'
 import { cannotListen } from '../src/net/ports.ts'
-import { WEB_SOCKET_OPTIONS } from '../src/net/relay-protocol.ts'
+import { WEB_SOCKET_OPTIONS, WHERE_AM_I } from '../src/net/relay-protocol.ts'
 
 /** What a caller may cost before it has been let in. */
 const STRANGER_MS = 10 * SECOND_MS
@@ -78,20 +78,19 @@ export class Ports {
     })
     socket.once('data', (first) => {
       socket.pause().unshift(first)
+      socket.on(
+        'data',
+        () => socket.bytesRead > STRANGER_BYTES && this.strangers.has(socket) && socket.destroy(),
+      )
       if (first[0] === MULTISTREAM) return this.hand(socket, socket)
+      if (first[0] === WHERE_AM_I) return void socket.resume().write(addressOf(endpointOf(socket)))
       this.web.emit('connection', socket)
       socket.resume()
     })
   }
 
   private hand(socket: Socket, carried: Duplex): void {
-    const bound = () => socket.bytesRead > STRANGER_BYTES && socket.destroy()
-    const trust = () => {
-      socket.off('data', bound)
-      this.forget(socket)
-    }
-    this.onCaller({ ...endpointOf(socket), socket: carried, trust })
-    socket.on('data', bound)
+    this.onCaller({ ...endpointOf(socket), socket: carried, trust: () => this.forget(socket) })
   }
 
   /** The oldest of the host that has the most, so that one host cannot keep the others out. */

@@ -8,6 +8,8 @@ export class Attempts {
   /** With whether there has been news since it began. */
   private readonly running = new Map<PublicKey, boolean>()
 
+  constructor(private readonly firstWaitMs = FIRST_RETRY_MS) {}
+
   /** Resolves to whether it was due and succeeded. */
   async run(peer: PublicKey, longestWaitMs: number, attempt: () => Promise<boolean>): Promise<boolean> {
     const last = this.failed.get(peer)
@@ -18,7 +20,7 @@ export class Attempts {
     const isFresh = isOpen || this.running.get(peer) === true
     this.running.delete(peer)
     this.failed.set(peer, {
-      waitMs: isFresh ? FIRST_RETRY_MS : Math.max(FIRST_RETRY_MS, 2 * waitMs),
+      waitMs: isFresh ? this.firstWaitMs : Math.max(this.firstWaitMs, 2 * waitMs),
       endedMs: performance.now(),
     })
     return isOpen

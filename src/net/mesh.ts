@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import type { Engine } from '../engine/engine.ts'
-import { MAX_PEERS, SECOND_MS } from '../limits.ts'
+import { MAX_PEERS, MINUTE_MS, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { bytes, compareText, entryId, listOf, publicKey, type PublicKey } from '../log/ids.ts'
 import { peers } from '../room/records.ts'
@@ -32,6 +32,8 @@ const FIRST_LANE = 2
 const LAST_RETRY_MS = 4 * SECOND_MS
 /** Between tries for a direct connection to a peer that a relay reaches already. */
 const LAST_UPGRADE_MS = 30 * SECOND_MS
+const FIRST_PUNCH_MS = 10 * SECOND_MS
+const LAST_PUNCH_MS = 10 * MINUTE_MS
 const MAX_INSTANCES = 3
 
 export interface MeshContext {
@@ -46,6 +48,8 @@ export interface MeshContext {
   /** Those that are worth trying now. */
   relays(): string[]
   dial(peer: PublicKey, route: Route): Promise<Channel>
+  /** Through both NATs, with the help of the relay that has that identity. */
+  punch(peer: PublicKey, relay: string): Promise<Channel>
 }
 
 /**
@@ -53,10 +57,11 @@ export interface MeshContext {
  * that only a relay reaches is still dialled directly, and the circuit is closed once that link carries the room.
  */
 export class Mesh {
-  private readonly channels = new Map<Channel, { instance: string; link: Link }>()
+  private readonly channels = new Map<Channel, { instance: string; link: Link; sinceMs: number }>()
   /** Apart, so that a firewall that swallows the one does not hold up the other. */
   private readonly direct = new Attempts()
   private readonly relayed = new Attempts()
+  private readonly punched = new Attempts(FIRST_PUNCH_MS)
   private readonly timer = setInterval(() => this.tend(), SECOND_MS)
   private isStopped = false
   private strangers = 0
@@ -76,6 +81,7 @@ export class Mesh {
   retry(peer?: PublicKey): void {
     this.direct.reset(peer)
     this.relayed.reset(peer)
+    this.punched.reset(peer)
     setImmediate(() => void this.dialAll())
   }
 
@@ -127,10 +133,15 @@ export class Mesh {
   }
 
   private tend(): void {
-    for (const [channel, { instance }] of this.channels) {
-      if (!channel.relay) continue
-      const direct = this.twinOf(channel.peer, instance, false)
+    const { context } = this
+    for (const [channel, { instance, sinceMs }] of this.channels) {
+      const { peer, relay, isOutbound } = channel
+      if (!relay) continue
+      const direct = this.twinOf(peer, instance, false)
       if (direct && this.channels.get(direct)?.link.isExchanged) channel.close()
+      // One side begins, and only after a plain dial has had its chance.
+      if (!direct && isOutbound && performance.now() - sinceMs > SECOND_MS)
+        void this.punched.run(peer, LAST_PUNCH_MS, async () => this.open(await context.punch(peer, relay)))
     }
     void this.dialAll()
   }
@@ -163,7 +174,7 @@ export class Mesh {
     const link =
       !this.isStopped && this.makeRoomFor(channel, instance) ? engine.connect(peer, wire) : undefined
     if (!link) return channel.close()
-    this.channels.set(channel, { instance, link })
+    this.channels.set(channel, { instance, link, sinceMs: performance.now() })
     const others = presentPeers(engine.replica.ledger.state)
       .map(({ key }) => key)
       .filter((other) => other !== peer && other !== self)

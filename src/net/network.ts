@@ -8,10 +8,13 @@ import type { Neighbour } from './lan.ts'
 import type { Lane } from './lane.ts'
 import { hello, Mesh, SYNC_PROTOCOL } from './mesh.ts'
 import type { Identity } from './node.ts'
+import { relayAddressOf } from './relay-address.ts'
 import type { RelayState } from './relay-link.ts'
 import type { Route } from './route.ts'
 import { Surroundings } from './surroundings.ts'
 import { Transport, type Handler } from './transport.ts'
+
+const PUNCH_PROTOCOL = '/meshlog/punch/1'
 
 export interface NetworkOptions extends Identity {
   readonly listen: readonly string[]
@@ -64,6 +67,7 @@ export class Network {
     const onRelayUp = (relay: string) => relayListeners.forEach((listener) => listener(relay))
     const transport = await Transport.start({ ...options, protocols, onRelayUp })
     const network = new Network(options, transport, rooms, relayListeners)
+    await transport.handle(PUNCH_PROTOCOL, (circuit) => network.answerPunch(circuit))
     await network.surroundings.ready
     return network
   }
@@ -133,6 +137,7 @@ export class Network {
         isDirect ? [...new Set([...this.surroundings.addressesOf(peer), ...book.of(peer)])] : [],
       relays: () => this.relayStates.filter(({ fault }) => !fault).map(({ address }) => address),
       dial: (peer, route) => this.dial(peer, route, SYNC_PROTOCOL),
+      punch: (peer, relay) => this.punch(peer, relay),
     })
     this.rooms.set(engine.replica.id, { engine, mesh })
     await mesh.dialAll()
@@ -173,5 +178,28 @@ export class Network {
     for (const room of this.rooms.keys()) this.drop(room)
     await this.surroundings.stop()
     await this.transport.stop()
+  }
+
+  /** The address of a relay, if it may be asked where this peer is. One behind a web server sees only that server. */
+  private observer(id = ''): string | undefined {
+    const relay = this.transport.relays?.addressOf(id)
+    return this.options.isDirect && relay && relayAddressOf(relay).carrier === 'tcp' ? relay : undefined
+  }
+
+  private async punch(peer: PublicKey, relayId: string): Promise<Channel> {
+    const relay = this.observer(relayId)
+    if (!relay) throw new Error('no relay to punch with')
+    const { punch } = await import('./punch.ts')
+    const circuit = await this.dial(peer, { relays: [relay] }, PUNCH_PROTOCOL)
+    return punch(this.transport.node, circuit, relay, SYNC_PROTOCOL).finally(() => circuit.close())
+  }
+
+  /** It tells where this peer is, and so is for members only. */
+  private async answerPunch(circuit: Channel): Promise<void> {
+    const relay = this.observer(circuit.relay)
+    if (!relay || ![...this.rooms.values()].some(({ engine }) => engine.door.admits(circuit.peer)))
+      return circuit.abort()
+    const { answerPunch } = await import('./punch.ts')
+    await answerPunch(this.transport.node, circuit, relay).finally(() => circuit.close())
   }
 }

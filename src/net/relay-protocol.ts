@@ -10,6 +10,9 @@ export const entering = z.strictObject({ token: z.optional(z.string()) })
 export const entered = z.strictObject({ refused: z.optional(z.enum(['token', 'full'])) })
 export type Refusal = NonNullable<z.infer<typeof entered>['refused']>
 
+/** As the first byte on a relay's port, it asks for the address that the caller appears to have. */
+export const WHERE_AM_I = 0
+
 export const RELAY_HEARTBEAT_MS = 2 * SECOND_MS
 export const HEARTBEAT = Uint8Array.of(0)
 /** Of one protocol, on one connection. */

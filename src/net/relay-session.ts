@@ -15,7 +15,7 @@ import {
   sharedChannel,
   WEB_SOCKET_OPTIONS,
 } from './relay-protocol.ts'
-import { SocketConnection } from './socket-connection.ts'
+import { opened, SocketConnection } from './socket-connection.ts'
 
 const MISSED_HEARTBEATS = 3
 
@@ -28,15 +28,6 @@ async function openSocket({ carrier, host, port }: RelayAddress, signal: AbortSi
   const url = `${carrier}://${host.includes(':') ? `[${host}]` : host}:${port}`
   const socket = new WebSocket(url, WEB_SOCKET_OPTIONS)
   return opened(createWebSocketStream(socket), once(socket, 'open', { signal }))
-}
-
-async function opened(socket: Duplex, opening: Promise<unknown>): Promise<Duplex> {
-  socket.on('error', () => undefined)
-  await opening.catch((error: unknown) => {
-    socket.destroy()
-    throw error
-  })
-  return socket
 }
 
 /** One connection to a relay, from its socket to its loss. */
@@ -61,8 +52,7 @@ export class RelaySession {
       })
       const socket = new SocketConnection(node, duplex, 'outbound', addressOf(relay))
       const { upgrader } = node.services.inner.components
-      const connection = await upgrader.upgradeOutbound(socket, { signal }).catch((error: Error) => {
-        socket.abort(error)
+      const connection = await socket.orAbort(upgrader.upgradeOutbound(socket, { signal })).catch(() => {
         throw relayUnreachable(address, 'what listens there does not answer as a relay does')
       })
       const session = new RelaySession(address, socket, connection)

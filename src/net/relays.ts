@@ -35,7 +35,9 @@ export class Relays {
     private readonly node: Node,
     private readonly onUp: (relay: string) => void,
   ) {
-    this.circuits = circuitRelayTransport()(node.services.inner.components) as Circuits
+    // A reservation that waits its turn is dropped unanswered when the one before it succeeds.
+    const transport = circuitRelayTransport({ reservationConcurrency: Infinity })
+    this.circuits = transport(node.services.inner.components) as Circuits
   }
 
   async start(): Promise<void> {

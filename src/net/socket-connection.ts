@@ -5,6 +5,16 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { MAX_UNSENT_BYTES } from '../limits.ts'
 import type { Node } from './node.ts'
 
+/** The socket once it is open. One that fails to open is not left behind. */
+export async function opened<S extends Duplex>(socket: S, opening: Promise<unknown>): Promise<S> {
+  socket.on('error', () => undefined)
+  await opening.catch((error: unknown) => {
+    socket.destroy()
+    throw error
+  })
+  return socket
+}
+
 /** Hands libp2p a TCP socket or a WebSocket that is already open. Its own transports keep the socket to themselves. */
 export class SocketConnection extends AbstractMultiaddrConnection {
   heardMs = performance.now()
@@ -30,6 +40,12 @@ export class SocketConnection extends AbstractMultiaddrConnection {
     socket.on('end', () => socket.destroy())
     socket.on('close', () => this.onTransportClosed())
     socket.resume()
+  }
+
+  /** A handshake that fails leaves its socket open. */
+  orAbort<T>(handshake: Promise<T>): Promise<T> {
+    handshake.catch((error: Error) => this.abort(error))
+    return handshake
   }
 
   sendData(data: Parameters<AbstractMultiaddrConnection['sendData']>[0]): SendResult {

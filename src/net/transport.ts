@@ -10,7 +10,7 @@ import type { Relays } from './relays.ts'
 import { unreached, type Route } from './route.ts'
 
 /** Longer than any gap between heartbeats, so it only ever ends a stranger's idle connection. */
-const IDLE_MS = 15 * SECOND_MS
+export const IDLE_MS = 15 * SECOND_MS
 
 export type Handler = (channel: Channel) => Promise<void>
 

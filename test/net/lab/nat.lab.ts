@@ -44,6 +44,19 @@ test('three peers that cannot dial each other settle claims and move 100 MB thro
   expect(new Set(await ways(...peers))).toEqual(new Set(['relay']))
 })
 
+test('two peers behind ordinary NATs punch through, and go on without the relay', async () => {
+  const internet = new Switch('198.51.100')
+  const relay = await new LabRelay(internet.plug(1)).start()
+  const ann = await found(new LabPeer('ann', behindNat(internet, 11, 'easy')))
+  const bob = new LabPeer('bob', behindNat(internet, 12, 'easy'))
+  await ann.call('net.relay.add', { address: relay.address })
+  await bob.join(ann)
+  await heals([ann, bob], 'direct')
+  await relay.stop('SIGKILL')
+  expect(await bob.call('post', { body: 'direct', wait: true })).toMatchObject({ settled: true })
+  expect(await ways(ann, bob)).toEqual(['direct', 'direct'])
+})
+
 test('a relay that is stopped or killed and starts again is used within ten seconds', async () => {
   const { relay, peers, bob } = await threeBehindNats()
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
