@@ -1,7 +1,7 @@
 import { present } from '../../invariant.ts'
-import { DAY_MS, SECOND_MS } from '../../limits.ts'
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../limits.ts'
 import type { Span } from '../range.ts'
-import { midnightOf, wallAt } from '../wall-time.ts'
+import { midnightOf, wallAt, type Offsets } from '../wall-time.ts'
 import { all, checkWhole, first, Unreadable } from './components.ts'
 import {
   alongside,
@@ -110,7 +110,7 @@ export class Series {
     }
     const fromMs = window.startMs - Math.max(lengthMs, 0) - ZONE_MARGIN_MS
     for (const { value } of all(master, 'RRULE')) {
-      const rule = start.form === 'date' ? forWholeDays(readRule(value)) : readRule(value)
+      const rule = start.form === 'date' ? forWholeDays(readRule(value), zones.of(start)) : readRule(value)
       for (const wallMs of repeats(rule, start.wallMs, fromMs, window.endMs + ZONE_MARGIN_MS)) {
         if (isWithinUntil(rule, wallMs, () => zones.instant({ ...start, wallMs }))) yield { wallMs }
       }
@@ -159,9 +159,18 @@ export class Series {
 
 const replacedBy = (change: Event) => stampOf(present(first(change, 'RECURRENCE-ID'), 'the id of a change'))
 
-/** Such a rule's times of day are ignored (RFC 5545, 3.3.10), and an UNTIL at either end of a UTC day means that date. */
-function forWholeDays({ BYHOUR: _hours, BYMINUTE: _minutes, BYSECOND: _seconds, ...rule }: Rule): Rule {
-  const { UNTIL } = rule
-  if (!UNTIL || ![0, DAY_MS - SECOND_MS].includes(UNTIL.wallMs - midnightOf(UNTIL.wallMs))) return rule
-  return { ...rule, UNTIL: { wallMs: midnightOf(UNTIL.wallMs), form: 'date' } }
+/**
+ * Such a rule's times of day are ignored (RFC 5545, 3.3.10). Its UNTIL should be a date, but Exchange gives the last
+ * day's first second in UTC and others give its last, on the clocks of a zone that the file does not name.
+ */
+function forWholeDays(
+  { BYHOUR: _hours, BYMINUTE: _minutes, BYSECOND: _seconds, ...rule }: Rule,
+  home: Offsets,
+): Rule {
+  if (rule.UNTIL?.form !== 'utc') return rule
+  const isDaysEnd = (rule.UNTIL.wallMs + SECOND_MS) % MINUTE_MS === 0
+  const edgeMs = rule.UNTIL.wallMs + (isDaysEnd ? SECOND_MS : 0)
+  const atHomeMs = wallAt(edgeMs, home)
+  const midnightMs = atHomeMs === midnightOf(atHomeMs) ? atHomeMs : midnightOf(edgeMs + DAY_MS / 2)
+  return { ...rule, UNTIL: { wallMs: midnightMs - (isDaysEnd ? DAY_MS : 0), form: 'date' } }
 }

@@ -141,7 +141,7 @@ describe('a series', () => {
     expect(days('America/Chicago', 'RRULE:FREQ=DAILY;UNTIL=20320602T000000Z')).toEqual([
       '06-01 05:00 to 06-03 05:00',
     ])
-    for (const until of ['20320601T150000Z', '20320602T235959Z'])
+    for (const until of ['20320601T150000Z', '20320601T230000Z', '20320602T235959Z', '20320603T045959Z'])
       expect(days('Asia/Tokyo', `RRULE:FREQ=DAILY;UNTIL=${until}`)).toEqual(['05-31 15:00 to 06-02 15:00'])
     for (const skip of [
       ';VALUE=DATE:20320602',
