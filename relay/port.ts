@@ -49,6 +49,8 @@ export class Ports {
 
   /** Returns the endpoint with the port that it got. */
   async listen(endpoint: Endpoint): Promise<Endpoint> {
+    const isSame = ({ address, port }: AddressInfo) => address === endpoint.host && port === endpoint.port
+    if (this.servers.some((server) => isSame(server.address() as AddressInfo))) return endpoint
     const server = createServer({ noDelay: true }, (socket) => this.meet(socket))
     const { host, port } = endpoint
     await once(server.listen({ host, port, ipv6Only: true }), 'listening').catch((error: unknown) => {

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { MeshError } from '../src/errors.ts'
 import { signerFromSeed } from '../src/log/crypto.ts'
 import { outwardInterfaces } from '../src/net/interfaces.ts'
 import { createNode, type Identity } from '../src/net/node.ts'
@@ -40,6 +41,16 @@ function identityIn(data: string): Identity {
   return { seed, key: signerFromSeed(seed).key }
 }
 
+function listenable(typed: string): RelayAddress {
+  const address = relayAddressOf(typed)
+  if (address.carrier !== 'wss') return address
+  throw new MeshError(
+    'bad_address',
+    `cannot listen on ${typed}: mesh-relay has no certificate`,
+    'Put a web server in front of a plain --listen address, and name that with --announce wss://HOST',
+  )
+}
+
 /** An address that stands for all interfaces, for each that leads off this machine. */
 function spelledOut(address: RelayAddress): RelayAddress[] {
   const [family, loopback] =
@@ -51,7 +62,7 @@ function spelledOut(address: RelayAddress): RelayAddress[] {
 
 export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { data, token, maxPeers = DEFAULT_MAX_PEERS, log = () => undefined } = options
-  const listen = options.listen.map(relayAddressOf)
+  const listen = options.listen.map(listenable)
   const announce = (options.announce ?? []).map(relayAddressOf)
   const identity = identityIn(data)
   const node = await createNode(identity, Infinity, {})

@@ -41,6 +41,7 @@ export class Lan {
   private readonly instance = `${randomBytes(8).toString('hex')}.${SERVICE}`
   /** The one heard from longest ago comes first. */
   private readonly heard = new Map<PublicKey, { addresses: string[]; heardMs: number }>()
+  private answeredMs = -Infinity
   private queryTimer?: NodeJS.Timeout
   private answerTimer?: NodeJS.Timeout
 
@@ -101,10 +102,14 @@ export class Lan {
       { name: SERVICE, type: 'PTR', ttl, data: instance },
       { name: instance, type: 'TXT', ttl, data: [`key=${own.key}`, `port=${own.port}`] },
     ]
-    this.answerTimer = setTimeout(() => {
-      this.answerTimer = undefined
-      this.onEachNetwork((done) => this.dns.respond({ answers }, done))
-    }, ANSWER_GAP_MS)
+    this.answerTimer = setTimeout(
+      () => {
+        this.answerTimer = undefined
+        this.answeredMs = performance.now()
+        this.onEachNetwork((done) => this.dns.respond({ answers }, done))
+      },
+      Math.max(0, this.answeredMs + ANSWER_GAP_MS - performance.now()),
+    )
   }
 
   /** Left to itself, a packet leaves only by the default route, and not at all on a network without one. */

@@ -70,11 +70,7 @@ export class Mesh {
 
   /** Resolves when each peer that it dials is linked, or could not be. */
   async dialAll(): Promise<void> {
-    const channels = [...this.channels.keys()]
-    const linked = new Set(channels.map(({ peer }) => peer))
-    const close = new Set(channels.filter(({ relay }) => !relay).map(({ peer }) => peer))
-    const distant = this.wanted().filter((peer) => !close.has(peer))
-    await Promise.all(distant.map((peer) => this.dial(peer, linked.has(peer))))
+    await Promise.all(this.wanted().map((peer) => this.dial(peer)))
   }
 
   /** Forgets the failures so far, with one peer or with all. */
@@ -138,7 +134,8 @@ export class Mesh {
       const { peer, relay, isOutbound } = channel
       if (!relay) continue
       const direct = this.twinOf(peer, instance, false)
-      if (direct && this.channels.get(direct)?.link.isExchanged) channel.close()
+      const link = direct && this.channels.get(direct)?.link
+      if (link?.isUp && link.isExchanged) channel.close()
       // One side begins, and only after a plain dial has had its chance.
       if (!direct && isOutbound && performance.now() - sinceMs > SECOND_MS)
         void this.punched.run(peer, LAST_PUNCH_MS, async () => this.open(await context.punch(peer, relay)))
@@ -146,11 +143,16 @@ export class Mesh {
     void this.dialAll()
   }
 
-  private async dial(peer: PublicKey, isRelayed: boolean): Promise<void> {
+  private async dial(peer: PublicKey): Promise<void> {
     const { context } = this
+    const held = [...this.channels].filter(([channel]) => channel.peer === peer)
+    const isDirect = held.some(([{ relay }]) => !relay)
+    const isRelayed = held.some(([{ relay }]) => relay)
+    // A direct link that has fallen silent is not given up for some seconds, which need not be spent waiting.
+    const isAlive = held.some(([, { link, sinceMs }]) => link.isUp || performance.now() - sinceMs < SECOND_MS)
     const by = (route: Route) => async () => this.open(await context.dial(peer, route))
-    const addresses = context.addressesOf(peer)
-    const relays = isRelayed ? [] : context.relays()
+    const addresses = isDirect ? [] : context.addressesOf(peer)
+    const relays = isRelayed || isAlive ? [] : context.relays()
     const directly =
       addresses.length > 0 &&
       this.direct.run(peer, isRelayed ? LAST_UPGRADE_MS : LAST_RETRY_MS, by({ addresses }))

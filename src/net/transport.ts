@@ -36,6 +36,7 @@ export class Transport {
       addresses: { listen: [...options.listen] },
       transports: [tcp({ inboundSocketInactivityTimeout: IDLE_MS })],
     })
+    node.addEventListener('connection:open', ({ detail }) => endIfUnused(detail))
     const transport = new Transport(node, options)
     for (const [protocol, handler] of Object.entries(options.protocols))
       await transport.handle(protocol, handler)
@@ -93,6 +94,14 @@ export class Transport {
     await (await this.loading)?.stop()
     await this.node.stop()
   }
+}
+
+/** A circuit has no socket to time out, and pings would keep one that has. */
+function endIfUnused(connection: Connection): void {
+  const end = () =>
+    connection.streams.some(({ protocol }) => protocol) || connection.abort(new Error('unused'))
+  const timer = setTimeout(end, IDLE_MS).unref()
+  connection.addEventListener('close', () => clearTimeout(timer))
 }
 
 export async function channelOn(connection: Connection, protocol: string): Promise<Channel> {

@@ -4,7 +4,7 @@ import { announcement } from './history.ts'
 import { elapsedMs, ms, percentiles, samplesMs, type Row } from './timing.ts'
 
 /** Each peer in turn claims a task of its own, through its daemon's socket. */
-async function claimsMs(peers: [Daemon, ...Daemon[]], claims: number): Promise<number[]> {
+export async function claimsMs(peers: [Daemon, ...Daemon[]], claims: number): Promise<number[]> {
   await runAll(
     peers[0].client,
     Array.from({ length: claims }, (_, task) => announcement(`task-${task}`)),

@@ -5,10 +5,24 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { connect, type Client } from 'meshlog'
 
-const program = (name: string) => fileURLToPath(new URL(name, import.meta.resolve('meshlog')))
+export const program = (name: string) => fileURLToPath(new URL(name, import.meta.resolve('meshlog')))
 const TICKS_A_SECOND = 100
 
-/** A real daemon with a client on its socket. What it costs is read from /proc, so this needs Linux. */
+/** What a process has cost, from /proc, so this needs Linux. */
+export function usageOf(pid: number) {
+  const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8')
+  const field = (file: string, name: string) =>
+    Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(read(file))?.[1])
+  const [user, kernel] = read('stat').split(') ')[1]?.split(' ').slice(11, 13) ?? []
+  return {
+    residentMiB: field('status', 'VmRSS') / 1024,
+    peakMiB: field('status', 'VmHWM') / 1024,
+    cpuMs: ((Number(user) + Number(kernel)) * 1000) / TICKS_A_SECOND,
+    writtenBytes: field('io', 'write_bytes'),
+  }
+}
+
+/** A real daemon with a client on its socket. */
 export class Daemon {
   readonly home: string
   client: Client
@@ -38,18 +52,7 @@ export class Daemon {
 
   usage() {
     const { pid } = JSON.parse(this.#run('meshl.js', ['status', '--json'])) as { pid: number }
-    return () => {
-      const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8')
-      const field = (file: string, name: string) =>
-        Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(read(file))?.[1])
-      const [user, kernel] = read('stat').split(') ')[1]?.split(' ').slice(11, 13) ?? []
-      return {
-        residentMiB: field('status', 'VmRSS') / 1024,
-        peakMiB: field('status', 'VmHWM') / 1024,
-        cpuMs: ((Number(user) + Number(kernel)) * 1000) / TICKS_A_SECOND,
-        writtenBytes: field('io', 'write_bytes'),
-      }
-    }
+    return () => usageOf(pid)
   }
 
   #run(name: string, words: string[]): string {

@@ -5,6 +5,7 @@ import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
 import { floors } from './floors.ts'
 import { idle, offline } from './quiet.ts'
+import { guests, relayed } from './relay.ts'
 import { commands, growth, turns } from './size.ts'
 
 /** What has no counterpart in the rivals, measured on real daemons. */
@@ -18,6 +19,8 @@ const BENCHMARKS = new Map(
     offline,
     crowd,
     idle,
+    relayed,
+    guests,
     files,
     keystrokes,
     wakeups,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { eventually, found, inStep } from '../../peer/stage.ts'
 import { Switch, type Machine } from './machines.ts'
-import { heals, LabPeer, ways } from './programs.ts'
+import { heals, LabPeer, LabRelay, ways } from './programs.ts'
 
 const renumber = (machine: Machine, address: string) =>
   machine.ip('address flush dev eth0', `address add ${address}/24 dev eth0`)
@@ -55,6 +55,18 @@ test('a laptop that sleeps, and wakes with both peers at new addresses, is back 
   process.kill(pid, 'SIGCONT')
   await heals([ann, bob], 'direct')
   expect((await ann.status()).peers[0]?.addresses).toContainEqual(expect.stringContaining('10.77.0.30'))
+})
+
+test('when the direct way is lost the relay takes over, until it is back', async () => {
+  const office = new Switch('10.77.0')
+  const relay = await new LabRelay(office.plug(1)).start()
+  const { ann, bob } = await twoOnOneNetwork(office)
+  for (const peer of [ann, bob]) await peer.call('net.relay.add', { address: relay.address })
+  bob.machine.cutOff('10.77.0.2')
+  await bob.call('post', { body: 'the long way round' })
+  await heals([ann, bob], 'relay')
+  bob.machine.reconnect()
+  await heals([ann, bob], 'direct')
 })
 
 test('a peer that has not turned the local network on sends nothing to it', async () => {

@@ -39,11 +39,11 @@ export class Machine {
     return child
   }
 
-  /** Every packet to or from another machine vanishes, and neither end is told. */
-  cutOff(): void {
+  /** Every packet to or from another machine, or that one, vanishes, and neither end is told. */
+  cutOff(from = '0.0.0.0/0'): void {
     this.nft(`table inet cut {
-      chain in { type filter hook prerouting priority 0; iif != lo drop; }
-      chain out { type filter hook postrouting priority 0; oif != lo drop; }
+      chain in { type filter hook prerouting priority 0; iif != lo ip saddr ${from} drop; }
+      chain out { type filter hook postrouting priority 0; oif != lo ip daddr ${from} drop; }
     }`)
   }
 
