@@ -55,6 +55,14 @@ export const MAX_CODES = 64
 /** A plan's window. A day has more than 48 half hours when the clocks go back, which is by two hours at most. */
 export const MAX_PLAN_DAYS = 31
 export const MAX_DAY_CANDIDATES = 52
+export const MIN_PLAN_PEOPLE = 2
+export const MAX_PLAN_PEOPLE = 8
+export const MAX_PROPOSALS = 3
+export const PLAN_LIFE_MS = 7 * DAY_MS
+export const MAX_PLAN_TEXT_LENGTH = 500
+/** So many fit an entry with room to spare, and checking them holds a peer up for about 40 ms. */
+export const ANSWER_PART_CANDIDATES = 400
+export const MIN_PASSPHRASE_LENGTH = 8
 export const CANDIDATE_STEP_MS = 30 * MINUTE_MS
 
 /** Reading one calendar file. */

@@ -1,7 +1,9 @@
 import { MeshError, type Failure } from '../errors.ts'
 import type { Refusal, RefusalCode } from '../room/rule.ts'
+import { PLAN_HINTS } from './plans/hints.ts'
 
 const HINTS: Record<RefusalCode, (ref: string) => string> = {
+  ...PLAN_HINTS,
   already_acked: () => 'See what else is open with: mesh escalations',
   already_answered: () => 'See the answer with: mesh decide list',
   already_member: () => 'See who is in with: mesh members',

@@ -3,6 +3,7 @@ import { hasSignatureOf, scopeOf, type Signer } from '../log/crypto.ts'
 import { decodeEntry, signEntry, type Entry } from '../log/entry.ts'
 import type { Hash, PublicKey } from '../log/ids.ts'
 import { FOUNDING, isWellFormed, keyThatSigns } from '../room/performatives.ts'
+import type { Contract } from '../room/plan-records.ts'
 import { encodeBlock } from '../seal/certificate.ts'
 import type { Pin } from './chain.ts'
 import { Journal, type Store } from './journal.ts'
@@ -18,7 +19,7 @@ const REFOLD_BATCH = 10_000
 const FOUNDING_SCOPE = scopeOf('entry', null)
 
 export function foundingEntry(
-  body: { room: string; name: string; peer: PublicKey; next: Hash },
+  body: { room: string; name: string; peer: PublicKey; next: Hash; plan?: Contract },
   key: Signer,
   timeMs: number,
 ): Entry {

@@ -3,6 +3,7 @@ import { entryId } from '../log/ids.ts'
 import { dueBy, keyOf, unschedule } from './deadlines.ts'
 import { escalate } from './escalations.ts'
 import { expireLock } from './locks.ts'
+import { endPlan } from './plan-records.ts'
 import { deadlines, escalations, nameOf, tasks, type Deadline } from './records.ts'
 import { dropRole } from './roles.ts'
 import { refuse, rule } from './rule.ts'
@@ -14,6 +15,7 @@ function expire(state: State, deadline: Deadline): void {
   unschedule(state, keyOf(deadline))
   if (deadline.kind === 'role') dropRole(state, subject, deadline.role)
   else if (deadline.kind === 'lock') expireLock(state, deadline.path)
+  else if (deadline.kind === 'plan') endPlan(state, 'closed', { reason: 'expired' }, atMs)
   else if (deadline.kind === 'task') onTaskDeadline(state, need(state, tasks, subject), atMs)
   else escalate(state, subject, { kind: 'question_overdue', subject, sinceMs: atMs })
 }

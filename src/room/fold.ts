@@ -6,8 +6,9 @@ import { fileHistories } from './file-records.ts'
 import { capLocks } from './locks.ts'
 import { found } from './members.ts'
 import { filesChangedBy, FOUNDING, introducedBy, ruleFor, taskIn, utteranceOf } from './performatives.ts'
+import { fitsPlan } from './plan-seats.ts'
 import { histories, members, notices, signingKeys, tasks } from './records.ts'
-import { refuse, type Moment, type Refusal } from './rule.ts'
+import { refuse, type Act, type Moment, type Refusal } from './rule.ts'
 import { need, type State } from './state.ts'
 import { capLeases } from './task-state.ts'
 import { chooseVoters } from './voters.ts'
@@ -80,11 +81,12 @@ function judge(entry: Entry, moment: Moment): Refusal | undefined {
     return refuse('not_member', `${author?.name ?? 'its author'} is not in the room`)
   if (author.signer !== entry.signer)
     return refuse('key_retired', `it was signed with a key that ${author.name} has replaced`)
-  return (
-    present(ruleFor(entry.kind), 'rule').apply(entry.body, { state, id, epoch, position, timeMs, author }) ??
-    undefined
-  )
+  return tryRule(entry.kind, entry.body, { state, id, epoch, position, timeMs, author })
 }
+
+/** Applies a performative of a participant in good standing, unless it is refused. */
+export const tryRule = (kind: string, body: unknown, act: Act): Refusal | undefined =>
+  fitsPlan(kind, body, act) ?? present(ruleFor(kind), 'rule').apply(body, act) ?? undefined
 
 /** What every entry leaves behind, applied or void. Returns the task that it is about. */
 function record(state: State, entry: Entry): EntryId | undefined {

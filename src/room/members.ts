@@ -3,6 +3,7 @@ import { MAX_AGENT_DEPTH, MAX_HOSTED, MAX_PEERS } from '../limits.ts'
 import { entryId, hash, publicKey, type PublicKey } from '../log/ids.ts'
 import { dropLocksOf } from './locks.ts'
 import { name, names, takeName } from './names.ts'
+import { contract, foundPlan } from './plan-records.ts'
 import { members, peers, presentIds, roomOf, rooms, type Member } from './records.ts'
 import {
   checkRoleName,
@@ -35,7 +36,13 @@ function enrol({ state, id, position }: Moment, asked: string, peer: PublicKey, 
   return name
 }
 
-export const founding = z.strictObject({ room: name, name, peer: publicKey, ...keys })
+export const founding = z.strictObject({
+  room: name,
+  name,
+  peer: publicKey,
+  plan: z.optional(contract),
+  ...keys,
+})
 
 /** The first entry has no author to check: it makes the room, its owner and its only voter. */
 export function found(body: z.infer<typeof founding>, moment: Moment): void {
@@ -51,6 +58,7 @@ export function found(body: z.infer<typeof founding>, moment: Moment): void {
     evicted: false,
   })
   state.set(rooms, '', { name: body.room, voters: [body.peer], roster: 0 })
+  if (body.plan) foundPlan(body.plan, moment)
 }
 
 export const admit = rule(

@@ -9,6 +9,9 @@ import { deleteFiles, writeFile } from './files.ts'
 import { grant, revoke, shareSecrets } from './grants.ts'
 import { lock, requestAccess, unlock } from './locks.ts'
 import { addAgent, admit, founding, remove, rotateKey, type introduction } from './members.ts'
+import { answerPlan, blindDay, openDay } from './plan-answers.ts'
+import { approvePlan, closePlan, declinePlan, leavePlan, sendReceipt } from './plan-proposals.ts'
+import { enterSeat, reserveSeat, startPlan, takeSeat } from './plan-seats.ts'
 import type { SigningKey } from './records.ts'
 import { grantRole, revokeRole } from './roles.ts'
 import type { Rule } from './rule.ts'
@@ -50,6 +53,18 @@ export const performatives = {
   'peer.ready': peerReady,
   'peer.moved': peerMoved,
   'voters.set': setVoters,
+  'plan.join': takeSeat,
+  'plan.reserve': reserveSeat,
+  'plan.enter': enterSeat,
+  'plan.start': startPlan,
+  'plan.answer': answerPlan,
+  'plan.blind': blindDay,
+  'plan.open': openDay,
+  'plan.approve': approvePlan,
+  'plan.decline': declinePlan,
+  'plan.receipt': sendReceipt,
+  'plan.leave': leavePlan,
+  'plan.close': closePlan,
 }
 
 export const FOUNDING = 'room.create'
@@ -73,6 +88,12 @@ export function isWellFormed({ kind, body, signer, parents }: Draft): boolean {
 
 /** The caller owes that the entry is well formed. */
 export const utteranceOf = (entry: Draft) => entry as Utterance
+
+/** Folding a room that begins so needs `loadSodium` first. */
+export function foundsPlan(entry: Draft): boolean {
+  const { kind, body } = utteranceOf(entry)
+  return kind === FOUNDING && body.plan !== undefined
+}
 
 export function taskIn({ body }: Draft): EntryId | undefined {
   return (body as { task?: EntryId }).task

@@ -116,7 +116,7 @@ export interface Escalation {
 }
 
 export type Deadline = { readonly atMs: number; readonly subject: EntryId } & (
-  | { readonly kind: 'task' | 'question' }
+  | { readonly kind: 'task' | 'question' | 'plan' }
   | { readonly kind: 'role'; readonly role: string }
   | { readonly kind: 'lock'; readonly path: string }
 )

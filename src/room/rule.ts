@@ -1,9 +1,11 @@
 import * as z from 'zod/mini'
 import type { EntryId } from '../log/ids.ts'
+import type { PlanRefusalCode } from './plan-refusals.ts'
 import { notices, type Member, type Notice } from './records.ts'
 import type { State } from './state.ts'
 
 export type RefusalCode =
+  | PlanRefusalCode
   | 'already_acked'
   | 'already_answered'
   | 'already_member'
