@@ -21,7 +21,7 @@ const libraryApart = {
 }
 
 /** Commands of `mesh` that it loads only when they are run, each from peer/<name>/main.ts. */
-const COMMANDS = ['mcp', 'setup', 'work']
+const COMMANDS = ['mcp', 'person', 'setup', 'work']
 
 /** @type {import('esbuild').Plugin} */
 const commandsApart = {
@@ -74,6 +74,7 @@ await Promise.all([
     entryPoints: {
       meshl: 'peer/daemon/main.ts',
       index: 'src/index.ts',
+      planner: 'src/plan/worker.ts',
       checker: 'src/api/checker/worker.ts',
     },
     format: 'esm',

@@ -6,7 +6,9 @@ import type { Setting } from './setting.ts'
 const group = 'Agents and workers'
 
 /** Runs a command from a bundle of its own, whose `MeshError` is another class than this one's. */
-function apart<Typed>(load: () => Promise<(typed: Typed, setting: Setting) => Promise<number | void>>) {
+export function apart<Typed>(
+  load: () => Promise<(typed: Typed, setting: Setting) => Promise<number | void>>,
+) {
   return async (typed: Record<string, unknown>, globals: Globals) => {
     const setting = {
       ...whereIn(globals),

@@ -5,6 +5,7 @@ import type { Failure } from '../../src/errors.ts'
 import { inBytes } from '../wording.ts'
 import { fileRenderers, transferLines } from './render/files.ts'
 import { inviteRenderers } from './render/invites.ts'
+import { planRenderers } from './render/plans.ts'
 import type { Renderers } from './render/renderer.ts'
 import { networkRenderers } from './render/network.ts'
 import { pageRenderers } from './render/page.ts'
@@ -18,6 +19,7 @@ export type Shown = Exclude<Operation, 'batch'>
 const renderers: Renderers<Shown> = {
   ...taskRenderers,
   ...fileRenderers,
+  ...planRenderers,
   ...talkRenderers,
   ...pageRenderers,
   'jobs.claim': () => [],

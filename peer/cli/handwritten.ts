@@ -1,5 +1,6 @@
 import type { Spec } from '../../src/api/spec.ts'
 import { agentCommands } from './agent-commands.ts'
+import { personCommands } from './person-commands.ts'
 import { runEdit, type Globals } from './run.ts'
 
 /** A command that only makes sense on this machine, and so is no operation of the daemon. */
@@ -13,6 +14,7 @@ export interface Handwritten extends Pick<Spec, 'help' | 'example' | 'input' | '
 /** A dot in a name is a space on the command line. */
 export const HANDWRITTEN: Record<string, Handwritten> = {
   ...agentCommands,
+  ...personCommands,
   'fs.edit': {
     group: 'Files',
     help: 'Edit a text file in your $EDITOR; each save merges with what others type',

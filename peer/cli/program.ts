@@ -14,6 +14,8 @@ const FAMILIES: Record<string, string> = {
   key: 'Rotate your key, and keep the next one safe',
   net: 'Reach peers on the local network, through relays or at an address',
   relay: 'Add and remove relays',
+  plan: 'Fix a time with 2 to 8 people, without anyone learning who was busy',
+  person: 'Make the key with which you, and not your agent, approve a time',
   fs: 'Share, edit and lock files, and grant access to them',
 }
 

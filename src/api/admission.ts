@@ -2,6 +2,8 @@ import { present } from '../invariant.ts'
 import { isSignedBy, scopeOf, sha256 } from '../log/crypto.ts'
 import { fromHex, type EntryId, type PublicKey } from '../log/ids.ts'
 import type { JoinAnswer, JoinRequest } from '../net/join.ts'
+import { planIn } from '../room/plan-records.ts'
+import { admitsMore } from '../room/plan-seats.ts'
 import { members, peers } from '../room/records.ts'
 import { presentMembers } from '../room/roles.ts'
 import type { OpenRoom } from './open-room.ts'
@@ -30,9 +32,13 @@ export async function admitJoiner(
 
   const { engine } = room
   const view = engine.view()
+  const plan = planIn(view)
+  if (!plan !== !request.isPlan) return { refused: plan ? 'is_a_plan' : 'not_a_plan' }
   let member = presentMembers(view).find((member) => member.peer === peer)?.id
   const isReturning = member !== undefined && view.get(peers, peer)?.ready === true
   if (!member) {
+    const shut = plan && admitsMore(view, plan, room.nowMs)?.code
+    if (shut) return { refused: shut === 'plan_started' || shut === 'plan_full' ? shut : 'plan_closed' }
     if (Date.now() >= invite.expiresMs) return { refused: 'invite_expired' }
     if (invite.usesLeft === 0) return { refused: 'invite_used' }
     const inviter = view.get(members, invite.by)

@@ -8,6 +8,7 @@ import { notInitialised } from '../store/paths.ts'
 import type { LocalPeer } from './local-peer.ts'
 import type { OpenRoom } from './open-room.ts'
 import { commandOf, specOf, type Checked, type Item, type Operation, type Output } from './operations.ts'
+import { planRoom } from './plans/choice.ts'
 import type { Presence } from './presence.ts'
 import { refusalError } from './refusals.ts'
 import { Tree } from './share/tree.ts'
@@ -28,7 +29,7 @@ export class Call {
   constructor(
     readonly peer: LocalPeer,
     readonly operation: Operation,
-    readonly where: { readonly room?: string; readonly as?: string },
+    readonly where: { readonly room?: string; readonly as?: string; readonly plan?: string },
     readonly signal?: AbortSignal,
     /** Called once its entry is in the log, so that the next write of a batch may start. */
     readonly onWritten?: () => void,
@@ -48,7 +49,8 @@ export class Call {
   }
 
   get room(): OpenRoom {
-    return (this.opened ??= this.roomNamed(this.where.room))
+    const { room, plan } = this.where
+    return (this.opened ??= this.meansPlan ? planRoom(this.peer, plan) : this.roomNamed(room))
   }
 
   get view(): State {
@@ -64,8 +66,13 @@ export class Call {
     return this.peer.presenceIn(this.room)
   }
 
-  /** The participant's name in this home. */
+  /** The name in this home of the participant that acts. In a plan, every agent acts for the home's person. */
   get name(): string {
+    const { caller } = this
+    return this.operation.startsWith('plan.') ? (this.peer.home.settings.participants[0] as string) : caller
+  }
+
+  get caller(): string {
     const { participants } = this.peer.home.settings
     const { as } = this.where
     if (as === undefined) {
@@ -157,6 +164,12 @@ export class Call {
       another ? `more than one id starts with ${typed}` : `no id starts with ${typed}`,
       hint,
     )
+  }
+
+  /** Commands that can look at a plan's log do so unasked only in a home that has nothing else. */
+  private get meansPlan(): boolean {
+    if (this.operation.startsWith('plan.') || this.where.plan !== undefined) return true
+    return this.isRoomless && 'plan' in specOf(this.operation).input && this.peer.desk.rooms.length > 0
   }
 
   /** A participant of this home comes into another of its rooms when it first acts there. */

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { MeshError } from '../errors.ts'
 import { MAX_REQUEST_BYTES } from '../limits.ts'
 import { LineSplitter } from '../lines.ts'
+import { localZone } from '../plan/zone.ts'
 import {
   isOperation,
   operationIn,
@@ -137,7 +138,7 @@ const gone = () =>
     'Run the command again. With --key, a write is never made twice.',
   )
 
-/** The daemon has another working directory. */
+/** The daemon has another working directory, and may have another time zone. */
 function withWholePaths(operation: unknown, input: unknown): unknown {
   if (typeof input !== 'object' || input === null) return input
   const whole: Record<string, unknown> = { ...input }
@@ -147,9 +148,10 @@ function withWholePaths(operation: unknown, input: unknown): unknown {
     )
   }
   const wholePath = (path: unknown) => (typeof path === 'string' && path !== '' ? resolve(path) : path)
-  for (const [name, { type, here }] of Object.entries(
+  for (const [name, { type, here, localZone: isZone }] of Object.entries(
     isOperation(operation) ? specOf(operation).input : {},
   )) {
+    if (isZone) whole[name] ??= localZone()
     if (type === 'path') whole[name] = wholePath(whole[name] ?? (here && '.'))
     if (type === 'paths' && whole[name] !== undefined) whole[name] = [whole[name]].flat().map(wholePath)
   }

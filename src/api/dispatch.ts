@@ -11,6 +11,10 @@ import { logHandlers } from './handlers/log.ts'
 import { memberHandlers } from './handlers/members.ts'
 import { networkHandlers } from './handlers/network.ts'
 import { pageHandlers } from './handlers/page.ts'
+import { planAnswerHandlers } from './handlers/plan-answers.ts'
+import { planGuestHandlers } from './handlers/plan-guests.ts'
+import { planVerdictHandlers } from './handlers/plan-verdicts.ts'
+import { planHandlers } from './handlers/plans.ts'
 import { roomHandlers } from './handlers/rooms.ts'
 import { talkHandlers } from './handlers/talk.ts'
 import { taskHandlers } from './handlers/tasks.ts'
@@ -55,6 +59,10 @@ const handlers: Handlers<Operation> = {
   ...accessHandlers,
   ...editingHandlers,
   ...evidenceHandlers,
+  ...planHandlers,
+  ...planAnswerHandlers,
+  ...planVerdictHandlers,
+  ...planGuestHandlers,
   batch,
 }
 

@@ -9,6 +9,7 @@ import { parseCode } from '../net/code/code.ts'
 import { decodeLink, type InviteLink } from '../net/invite-link.ts'
 import type { JoinAnswer } from '../net/join.ts'
 import { relayOf } from '../net/relay-address.ts'
+import { foundsPlan } from '../room/performatives.ts'
 import { members, peers, type Member } from '../room/records.ts'
 import type { Call } from './call.ts'
 import type { OpenRoom } from './open-room.ts'
@@ -17,6 +18,7 @@ import { furthestInReach } from './views/status.ts'
 
 export interface JoinOptions {
   readonly relay?: string
+  readonly isPlan?: boolean
   /** If a code is found on the local network, listen there too, so that the room's other peers find this one. */
   readonly mayOpenLan?: boolean
   /** Called before the log is fetched, which goes on by itself even if the join then fails. */
@@ -36,12 +38,18 @@ const refusalsOf = (given: string) => ({
   invite_used: `the ${given} has been used as often as it allows`,
   not_authorized: `whoever made the ${given} can no longer admit anyone with it`,
   room_full: 'the room is full',
+  is_a_plan: 'that invite is to a plan, not to a room',
+  not_a_plan: 'that invite is to a room, not to a plan',
+  plan_started: 'the plan has started, and admits nobody more',
+  plan_full: 'the plan is full',
+  plan_closed: 'the plan has ended',
 })
 
 async function askToJoin(
   call: Call,
   link: InviteLink,
   given: 'link' | 'code',
+  isPlan: boolean | undefined,
 ): Promise<Exclude<JoinAnswer, { refused: string }>> {
   const { home, connectivity } = call.peer
   const network = await connectivity.up()
@@ -50,15 +58,21 @@ async function askToJoin(
   const { signer, next } = home.keyring.addPair()
   const proof = signer.sign(scopeOf('join', room), fromHex(home.key.key))
   const answer = await network
-    .askToJoin(inviter, link, { room, secret, name, key: signer.key, next, proof })
+    .askToJoin(inviter, link, { room, secret, name, key: signer.key, next, proof, isPlan })
     .catch((error: unknown) => {
       if (!(error instanceof MeshError)) return undefined
       throw new MeshError(error.code, `the inviter was not reached: ${error.message}`, error.hint)
     })
   if (!answer)
     throw new MeshError('unreachable', 'the inviter was reached, but hung up without an answer', 'Try again.')
-  if ('refused' in answer) throw new MeshError(answer.refused, refusalsOf(given)[answer.refused], ASK_AGAIN)
-  return answer
+  if (!('refused' in answer)) return answer
+  const { refused } = answer
+  const otherKind = refused.endsWith('_a_plan') && `Use it with: mesh ${isPlan ? '' : 'plan '}join`
+  throw new MeshError(
+    refused,
+    refusalsOf(given)[refused],
+    otherKind || (isPlan ? 'Ask the organizer.' : ASK_AGAIN),
+  )
 }
 
 /** A copy from before leaving, or from a file, may know neither the inviter nor a recovery since, so it takes the pin too. */
@@ -118,9 +132,9 @@ export async function joinRoom(
     )
   // One relay too many is refused before the link is used up.
   connectivity.relaysWith(relays)
-  const answer = await askToJoin(call, link, redeemed ? 'code' : 'link')
+  const answer = await askToJoin(call, link, redeemed ? 'code' : 'link', options.isPlan)
   const founding = decodeFounding(answer.founding)
-  if (founding?.id !== link.room)
+  if (founding?.id !== link.room || foundsPlan(founding) !== (options.isPlan ?? false))
     throw new MeshError('bad_link', 'the inviter answered for another room than the link names', ASK_AGAIN)
 
   const hasLostStore = answer.isReturning && !peer.room(founding.id)

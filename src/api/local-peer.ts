@@ -5,6 +5,8 @@ import { present } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
 import type { Entry } from '../log/entry.ts'
 import type { RoomId } from '../log/ids.ts'
+import { loadSodium } from '../plan/group.ts'
+import { foundsPlan } from '../room/performatives.ts'
 import { roomOf } from '../room/records.ts'
 import { Home } from '../store/home.ts'
 import { RoomStore } from '../store/room-store.ts'
@@ -13,9 +15,11 @@ import { Codes } from './codes.ts'
 import { Connectivity } from './connectivity.ts'
 import { Mail } from './mail/mail.ts'
 import { OpenRoom } from './open-room.ts'
+import { Desk } from './plans/desk.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
 import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
+import { shortId } from './views/entries.ts'
 import { Turns } from '../turns.ts'
 
 export interface PeerOptions {
@@ -35,6 +39,7 @@ export class LocalPeer {
   readonly connectivity: Connectivity
   readonly codes: Codes
   readonly liveDoor: LiveDoor
+  readonly desk: Desk
   readonly mail: Mail
   private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
   private readonly turns = new Turns()
@@ -44,6 +49,7 @@ export class LocalPeer {
     private readonly options: PeerOptions,
     stores: readonly Loaded[],
   ) {
+    this.desk = new Desk(home, (line) => this.log(line))
     for (const loaded of stores) this.start(loaded)
     if (home.isCopy) for (const room of this.rooms) room.setSuspect(true)
     this.connectivity = new Connectivity({
@@ -62,6 +68,7 @@ export class LocalPeer {
 
   static async open(path: string, options: PeerOptions = {}): Promise<LocalPeer> {
     const home = await Home.open(path)
+    if (home.settings.rooms.some(({ plan }) => plan)) await loadSodium()
     const loads = await Promise.allSettled(home.settings.rooms.map(({ id }) => load(home, id)))
     const stores = loads.filter((load) => load.status === 'fulfilled').map(({ value }) => value)
     const failed = loads.find((load) => load.status === 'rejected')
@@ -103,12 +110,14 @@ export class LocalPeer {
       const { id } = founding
       const known = this.room(id)
       if (known) return known
+      const plan = foundsPlan(founding) || undefined
+      if (plan) await loadSodium()
       const loaded = await load(home, id, (store) => onStore((done) => plant(store, founding, pin, done)))
       const room = this.start(loaded)
-      const wanted = roomOf(room.settled).name
+      const wanted = plan ? shortId(id) : roomOf(room.settled).name
       const isTaken = home.settings.rooms.some(({ name }) => name === wanted)
       home.change({
-        rooms: [...home.settings.rooms, { id, name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted }],
+        rooms: [...home.settings.rooms, { id, name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted, plan }],
       })
       this.connectivity.serve(room)
       this.mail.serve()
@@ -135,6 +144,7 @@ export class LocalPeer {
   async close(): Promise<void> {
     await this.turns.idle
     await this.liveDoor.close()
+    await this.desk.close()
     const farewells = [...this.opened.values()].map(async ({ room, presence, share }) => {
       await share.saveLiveFiles()
       presence.leave()
@@ -158,6 +168,7 @@ export class LocalPeer {
     const { silenceMs = DEFAULT_SILENCE_MS, onFailure } = this.options
     const room = new OpenRoom(id, this.home, store, resident, (error) => onFailure?.(error))
     const share = new Share(room, this.home, resident, (error) => this.log(`files: ${String(error)}`))
+    this.desk.attend(room)
     this.opened.set(id, { room, share, presence: new Presence(room, silenceMs) })
     return room
   }
@@ -166,6 +177,7 @@ export class LocalPeer {
     const { room, presence, share } = present(this.opened.get(id), 'an open room')
     this.opened.delete(id)
     presence.stop()
+    await this.desk.release(room)
     this.connectivity.network?.drop(id)
     await this.mail.drop(id)
     await share.close()

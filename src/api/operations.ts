@@ -3,6 +3,7 @@ import { agentSpecs } from './specs/agents.ts'
 import { inviteSpecs } from './specs/invites.ts'
 import { networkSpecs } from './specs/network.ts'
 import { pageSpecs } from './specs/page.ts'
+import { planSpecs } from './specs/plans.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
 import { taskSpecs } from './specs/tasks.ts'
@@ -11,6 +12,7 @@ import { fileSpecs } from './specs/files.ts'
 export const GROUPS = {
   Tasks: taskSpecs,
   Files: fileSpecs,
+  Plans: planSpecs,
   'Talk and attention': { ...talkSpecs, ...pageSpecs },
   'Agents and workers': agentSpecs,
   'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs, ...networkSpecs },
@@ -20,6 +22,7 @@ export const GROUPS = {
 export const specs = {
   ...taskSpecs,
   ...fileSpecs,
+  ...planSpecs,
   ...talkSpecs,
   ...pageSpecs,
   ...agentSpecs,

@@ -1,4 +1,5 @@
 import type { Failure } from '../errors.ts'
+import type { PlanStatus } from '../room/plan-records.ts'
 import type { Condition, EscalationKind, Notice, TaskState } from '../room/records.ts'
 import type { Refusal } from '../room/rule.ts'
 import type { MailView } from './specs/mail.ts'
@@ -89,7 +90,7 @@ export interface EscalationView {
 
 export interface InboxItem {
   id: string
-  kind: Notice['kind'] | 'verdict_due' | 'answer_due' | 'escalation'
+  kind: Notice['kind'] | 'verdict_due' | 'answer_due' | 'escalation' | 'plan_due' | 'plan_ended'
   time: string
   /** In meshlog's words. */
   message: string
@@ -97,6 +98,8 @@ export interface InboxItem {
   body: string | null
   from: string | null
   task: string | null
+  /** The id of the plan that it is about. */
+  plan?: string
   /** The command that deals with it. */
   hint: string | null
   settled: boolean
@@ -173,6 +176,8 @@ export interface Audit {
   hash: string
   /** How often the voters were replaced by `room recover`, which no earlier majority vouches for. */
   recoveries: number
+  /** For a plan, what the settled entries come to, with the digest of its commitment computed afresh. */
+  plan?: { status: PlanStatus; digest: string | null }
 }
 
 export interface FileView {

@@ -39,6 +39,8 @@ export interface Field {
   readonly range?: readonly [min: number, max: number]
   /** A path that is the caller's working folder unless given. */
   readonly here?: true
+  /** A time zone that is the caller's own unless given. */
+  readonly localZone?: true
   /** It has no flag on the command line. */
   readonly forPrograms?: true
   readonly short?: string

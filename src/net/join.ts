@@ -14,12 +14,25 @@ export const joinRequest = z.strictObject({
   key: publicKey,
   next: hash,
   proof: signature,
+  /** What the joiner takes the room for. */
+  isPlan: z.optional(z.boolean()),
 })
 
 /** A wrong secret and a room that is not there get the same answer, so a stranger learns nothing. */
 export const joinAnswer = z.union([
   z.strictObject({
-    refused: z.enum(['invite_unknown', 'invite_expired', 'invite_used', 'not_authorized', 'room_full']),
+    refused: z.enum([
+      'invite_unknown',
+      'invite_expired',
+      'invite_used',
+      'not_authorized',
+      'room_full',
+      'is_a_plan',
+      'not_a_plan',
+      'plan_started',
+      'plan_full',
+      'plan_closed',
+    ]),
   }),
   z.strictObject({ founding: bytes, member: entryId, isReturning: z.boolean(), seal: count, hash }),
 ])

@@ -7,6 +7,8 @@ import { MeshError } from '../errors.ts'
 import { MAX_ENTRY_BYTES } from '../limits.ts'
 import { linesOf } from '../lines.ts'
 import { sha256 } from '../log/crypto.ts'
+import { loadSodium } from '../plan/group.ts'
+import { foundsPlan } from '../room/performatives.ts'
 import { decodeBlock, encodeBlock, type Block } from '../seal/certificate.ts'
 import { blamingPath, PRIVATE_FILE, syncFolder } from './files.ts'
 
@@ -121,8 +123,13 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
 
 export async function auditExport(path: string): Promise<Auditor> {
   const auditor = new Auditor()
-  await readExport(path, (piece) =>
-    'entry' in piece ? auditor.takeEntry(piece.entry) : auditor.takeSeal(piece.certificate),
-  )
+  await readExport(path, (piece) => {
+    if ('certificate' in piece) return auditor.takeSeal(piece.certificate)
+    const isFirst = !auditor.founding
+    auditor.takeEntry(piece.entry)
+    return isFirst && auditor.founding && foundsPlan(auditor.founding)
+      ? loadSodium().then(() => undefined)
+      : undefined
+  })
   return auditor
 }

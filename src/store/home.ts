@@ -15,7 +15,7 @@ const settings = z.object({
   format: z.literal(HOME_FORMAT),
   /** The first is the default. */
   participants: z.array(z.string()),
-  rooms: z.array(z.object({ id: entryId, name: z.string() })),
+  rooms: z.array(z.object({ id: entryId, name: z.string(), plan: z.optional(z.boolean()) })),
   current: z.optional(entryId),
   /** The port on loopback, kept so that peers find this one again, and the addresses that the user added. */
   port: z.int(),

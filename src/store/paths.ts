@@ -11,6 +11,7 @@ export const homeFolder = (given?: string) =>
 export const IN_HOME = {
   settings: 'home.json',
   peerKey: 'peer.key',
+  personKey: 'person.key',
   stamp: 'stamp',
   codes: 'codes.json',
   keys: 'keys',

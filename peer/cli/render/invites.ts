@@ -8,8 +8,8 @@ const OPEN_UP = '`mesh net lan on` for the local network, or `mesh net relay add
 
 const PLACES = { machine: 'in your other homes on this machine', lan: 'on the local network' }
 
-function linkReachLines({ reach, addresses, relays }: Invitation): string[] {
-  if (reach === 'machine') return [`The link works on this machine only. Run ${OPEN_UP}, and invite again.`]
+function linkReachLines({ reach, addresses, relays }: Invitation, again: string): string[] {
+  if (reach === 'machine') return [`The link works on this machine only. Run ${OPEN_UP}, and ${again}.`]
   const outward = addresses.filter((address) => !isLoopback(address))
   const places = [...relays.map((relay) => `relay ${relayLine(relay)}`), ...outward]
   return ['The link works from wherever one of these can be reached:', ...indented(places)]
@@ -32,15 +32,19 @@ function codeReachLines({ code, codeReach = [], codeRelay, relays }: Invitation,
   return [`${place ? `The code works only ${PLACES[place]}.` : 'The code works nowhere yet.'} ${further}`]
 }
 
-export function invitationLines(invitation: Invitation, command: string): string[] {
-  const { code, link, uses, expires } = invitation
+export function invitationLines(
+  invitation: Invitation,
+  command: string,
+  { admits = counted(invitation.uses, 'peer'), again = 'invite again' } = {},
+): string[] {
+  const { code, link, expires } = invitation
   return [
     ...(code ? [`${command} ${bold(code)}`] : []),
     `${command} ${link}`,
     '',
-    `The invite admits ${counted(uses, 'peer')} and expires ${relative(expires)}. This peer must be online when it is used.`,
+    `The invite admits ${admits} and expires ${relative(expires)}. This peer must be online when it is used.`,
     ...codeReachLines(invitation, command),
-    ...linkReachLines(invitation),
+    ...linkReachLines(invitation, again),
   ]
 }
 

@@ -177,9 +177,14 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
     ...(status.notes.length > 0 ? ['', ...findingLines(status.notes)] : []),
   ],
   doctor: ({ findings }) => (findings.length > 0 ? findingLines(findings) : [green('Nothing is wrong.')]),
-  verify: ({ room, entries, pending, seals, hash, recoveries }) => [
+  verify: ({ room, entries, pending, seals, hash, recoveries, plan }) => [
     `${green('Intact')}: ${bold(room)} has ${counted(entries, 'settled entry', 'settled entries')} in ${counted(seals, 'seal')}, and ${pending} provisional`,
     `Settled hash ${hash}`,
+    ...(plan
+      ? [
+          `The plan's status is ${plan.status}${plan.digest ? `, and its commitment's digest is ${plan.digest}` : ''}`,
+        ]
+      : []),
     ...(recoveries > 0
       ? [
           `Its voters were replaced by \`room recover\` ${counted(recoveries, 'time')}, which no earlier majority vouches for.`,

@@ -5,25 +5,29 @@ import { MeshError } from '../../errors.ts'
 import { present } from '../../invariant.ts'
 import { PAGE_BYTES } from '../../limits.ts'
 import type { Entry } from '../../log/entry.ts'
+import { planIn } from '../../room/plan-records.ts'
 import { roomOf } from '../../room/records.ts'
 import { encodeBlock } from '../../seal/certificate.ts'
 import { auditExport, readExport, writeExport, type Piece } from '../../store/export-file.ts'
 import type { Handlers } from '../call.ts'
 import type { OpenRoom } from '../open-room.ts'
 import type { Audit } from '../results.ts'
+import { shortId } from '../views/entries.ts'
 import { roomView } from '../views/people.ts'
 
 /** Checking holds up the peer for no longer than this at a time. */
 const SLICE_MS = 20
 
 function reportOf({ state, head, open }: Auditor): Audit {
+  const plan = planIn(state)
   return {
-    room: roomOf(state).name,
+    room: plan ? shortId(plan.id) : roomOf(state).name,
     entries: head.count,
     pending: open.length,
     seals: head.number + 1,
     hash: head.outcomes,
     recoveries: head.epoch,
+    plan: plan && { status: plan.status, digest: plan.commitment?.digest ?? null },
   }
 }
 
@@ -116,7 +120,7 @@ export const archiveHandlers: Handlers<'verify' | 'export' | 'import'> = {
     const first = present(founding, 'the first entry')
     const before = peer.room(first.id)?.engine.replica.arrivals ?? 0
     const room = await peer.addRoom(first, { number: head.number, hash: head.hash, peer: home.key.key })
-    if (!home.settings.current) home.change({ current: room.id })
+    if (!home.settings.current && !planIn(room.settled)) home.change({ current: room.id })
     await feed(room, file)
     await room.synced()
     const { ledger, tail, arrivals } = room.engine.replica

@@ -5,6 +5,7 @@ import { byPosition, tasks, type Task } from '../../room/records.ts'
 import { isReady } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
 import type { Checked } from '../operations.ts'
+import { PlanInbox } from '../plans/inbox.ts'
 import type { InboxItem } from '../results.ts'
 import { openQuestions, questionView } from '../views/attention.ts'
 import { Inbox } from '../views/inbox.ts'
@@ -18,7 +19,8 @@ const BRIEF_LINES = 8
 const inboxOf = ({ room, view, me }: Call) => new Inbox(room, view, me)
 
 /** Until the room may look different, or for at most `timeoutMs`. */
-export async function nextChange({ room, view, signal }: Call, timeoutMs: number): Promise<void> {
+export async function nextChange(call: Call, timeoutMs: number, signal = call.signal): Promise<void> {
+  const { room, view } = call
   const { engine } = room
   const { canSettle, replica } = engine
   const seen = replica.revision
@@ -30,37 +32,53 @@ export async function nextChange({ room, view, signal }: Call, timeoutMs: number
   })
 }
 
+/** A home that only takes part in plans has an inbox too. */
+const hasOnlyPlans = ({ isRoomless, peer }: Call) => isRoomless && peer.desk.rooms.length > 0
+
 function unreadFor(call: Call, { mark, limit }: Checked<'inbox'>): InboxItem[] {
-  const inbox = inboxOf(call)
-  const { unread } = inbox
-  const items = unread.slice(0, limit)
-  if (mark && items.length > 0) inbox.markRead(items.length < unread.length ? items : undefined)
+  const inbox = hasOnlyPlans(call) ? undefined : inboxOf(call)
+  const plans = new PlanInbox(call.peer, call.caller)
+  const unread = inbox?.unread ?? []
+  const items = [...plans.unread, ...unread].slice(0, limit)
+  if (!mark) return items
+  plans.markRead(items)
+  const shown = items.filter(({ plan }) => !plan)
+  if (shown.length > 0) inbox?.markRead(shown.length < unread.length ? shown : undefined)
   return items
+}
+
+// It looks at the state rather than at events, so what came while the agent was busy is not lost.
+async function waitFor(call: Call, { timeout = Infinity, tasks: orTasks, ...input }: Checked<'wait'>) {
+  const { desk } = call.peer
+  const endMs = performance.now() + timeout
+  while (!call.signal?.aborted) {
+    const isInRoom = !hasOnlyPlans(call)
+    const items = unreadFor(call, input)
+    const ready = isInRoom && (items.length > 0 || orTasks) ? call.view.live(tasks).filter(isReady).length : 0
+    if (items.length > 0 || ready > 0) return { items, ready }
+    const leftMs = endMs - performance.now()
+    if (leftMs <= 0) break
+    await (isInRoom
+      ? desk.orChange(call.signal, (signal) => nextChange(call, leftMs, signal))
+      : desk.nextChange(leftMs, call.signal))
+  }
+  throw new MeshError(
+    'timeout',
+    `nothing came${timeout < Infinity ? ` in ${inWords(timeout)}` : ''}`,
+    `See where things stand with: mesh ${hasOnlyPlans(call) ? 'plan list' : 'brief'}`,
+  )
 }
 
 export const attentionHandlers: Handlers<'inbox' | 'wait' | 'brief'> = {
   inbox(input, call) {
-    call.presence.active(call.me.id)
+    if (!hasOnlyPlans(call)) call.presence.active(call.me.id)
     return { items: unreadFor(call, input) }
   },
 
-  // It looks at the state rather than at events, so what came while the agent was busy is not lost.
-  wait: ({ timeout = Infinity, tasks: orTasks, ...input }, call) =>
-    call.presence.whileAttached(call.me.id, async () => {
-      const endMs = performance.now() + timeout
-      while (!call.signal?.aborted) {
-        const items = unreadFor(call, input)
-        const ready = items.length > 0 || orTasks ? call.view.live(tasks).filter(isReady).length : 0
-        if (items.length > 0 || ready > 0) return { items, ready }
-        if (performance.now() >= endMs) break
-        await nextChange(call, endMs - performance.now())
-      }
-      throw new MeshError(
-        'timeout',
-        `nothing came${timeout < Infinity ? ` in ${inWords(timeout)}` : ''}`,
-        'See where things stand with: mesh brief',
-      )
-    }),
+  wait: (input, call) =>
+    hasOnlyPlans(call)
+      ? waitFor(call, input)
+      : call.presence.whileAttached(call.me.id, () => waitFor(call, input)),
 
   brief(_, call) {
     call.presence.active(call.me.id)
@@ -74,7 +92,7 @@ export const attentionHandlers: Handlers<'inbox' | 'wait' | 'brief'> = {
       holding: mine.filter(({ state }) => state === 'CLAIMED'),
       delivered: mine.filter(({ state }) => state === 'DELIVERED'),
       asked: openQuestions(view).filter(({ asker }) => asker === me.id),
-      inbox: [...inbox.due, ...inbox.unreadNews],
+      inbox: [...new PlanInbox(peer, call.caller).due, ...inbox.due, ...inbox.unreadNews],
       ready: readyTasks(view),
     }
     const shown = (listed: Task[]) => listed.slice(0, BRIEF_LINES).map((task) => taskView(room, view, task))

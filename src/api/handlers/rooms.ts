@@ -1,5 +1,6 @@
 import { foundingEntry } from '../../engine/setup.ts'
 import { MeshError } from '../../errors.ts'
+import { planIn } from '../../room/plan-records.ts'
 import { EVERYONE, OWNER } from '../../room/roles.ts'
 import type { Handlers } from '../call.ts'
 import { checkName } from '../lookup.ts'
@@ -65,12 +66,18 @@ export const roomHandlers: Handlers<'init' | 'whoami' | `room.${'create' | 'list
 
   'room.list': (_, { peer }) => ({
     rooms: peer.home.settings.rooms
-      .flatMap(({ id }) => peer.room(id) ?? [])
+      .flatMap(({ id, plan }) => (plan ? [] : (peer.room(id) ?? [])))
       .map((room) => roomView(peer, room)),
   }),
 
   'room.use'({ name }, call) {
     const room = call.roomNamed(name)
+    if (planIn(room.settled))
+      throw new MeshError(
+        'unknown_room',
+        `${name} is a plan, not a room`,
+        `See it with: mesh plan show --plan ${name}`,
+      )
     call.peer.home.change({ current: room.id })
     return { room: roomView(call.peer, room) }
   },

@@ -1,5 +1,6 @@
 import type { Audit, Finding, MemberView, Receipt, RoomView, Status } from '../results.ts'
 import { returns, type Field, type Spec } from '../spec.ts'
+import { INSTEAD_A_PLAN } from './plans.ts'
 
 const named = (help: string) =>
   ({ type: 'word', argument: true, required: true, help }) as const satisfies Field
@@ -192,6 +193,7 @@ export const setupSpecs = {
       wait: { type: 'flag', help: 'return only once nothing is provisional' },
       count: { type: 'integer', help: 'return only once this many entries are settled here' },
       timeout: { type: 'duration', help: 'stop waiting after this long' },
+      plan: INSTEAD_A_PLAN,
     },
     errors: ['timeout'],
     output: returns<Status>(),
@@ -210,14 +212,17 @@ export const setupSpecs = {
   verify: {
     help: 'Check every hash, signature and certificate, and fold the log afresh',
     example: 'mesh verify team.meshlog',
-    input: { file: { type: 'path', argument: true, help: 'an export to check instead of this room' } },
+    input: {
+      file: { type: 'path', argument: true, help: 'an export to check instead of this room' },
+      plan: INSTEAD_A_PLAN,
+    },
     errors: ['damaged', 'bad_path'],
     output: returns<Audit>(),
   },
   export: {
     help: 'Write the room to one file',
     example: 'mesh export team.meshlog',
-    input: { file: file('where to write it; an earlier export there is replaced') },
+    input: { file: file('where to write it; an earlier export there is replaced'), plan: INSTEAD_A_PLAN },
     errors: ['file_exists', 'bad_path'],
     output: returns<{ file: string; entries: number; pending: number }>(),
   },

@@ -10,6 +10,7 @@ import type {
   TaskView,
 } from '../results.ts'
 import { LIMIT, returns, type Field, type Spec } from '../spec.ts'
+import { INSTEAD_A_PLAN } from './plans.ts'
 
 const question = {
   type: 'word',
@@ -170,6 +171,7 @@ export const talkSpecs = {
         short: 'f',
         help: 'keep printing; an entry shown as provisional comes again once settled',
       },
+      plan: INSTEAD_A_PLAN,
       since: { type: 'word', placeholder: 'cursor', help: 'go on from the line that had this cursor' },
       last: {
         type: 'integer',

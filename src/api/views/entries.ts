@@ -103,6 +103,14 @@ function detailOf(state: State, entry: Entry): string | undefined {
       return `${body.grade} to ${subjectName(state, body.subject)}`
     case 'file.revoke':
       return `from ${subjectName(state, body.subject)}`
+    case 'plan.reserve':
+      return body.name
+    case 'plan.blind':
+    case 'plan.open':
+      return `day ${body.day + 1}`
+    case 'plan.approve':
+    case 'plan.decline':
+      return `version ${body.version}${body.guest ? `, for a guest` : ''}`
     case 'escalate.ack':
       return shortId(body.id)
     default:
