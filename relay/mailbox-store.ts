@@ -1,9 +1,9 @@
 import { Level } from 'level'
 import type { PublicKey } from '../src/log/ids.ts'
-import { isNote, MAX_LABELS, type Full, type Parcel } from '../src/net/mailbox-protocol.ts'
+import { isNote, MAX_LABELS, MAX_PARCELS, type Full, type Parcel } from '../src/net/mailbox-protocol.ts'
 
 /** What a parcel counts for beside its bytes, so that a quota bounds their number too. */
-export const PARCEL_BYTES = 4096
+const PARCEL_BYTES = 4096
 const NOTES_PAGE = 64
 
 export interface MailboxLimits {
@@ -106,7 +106,8 @@ export class MailboxStore {
   }
 
   private growthBy(box: PublicKey, changes: ReadonlyMap<string, Uint8Array | undefined>): number {
-    const charge = (bytes: number | undefined) => (bytes === undefined ? 0 : bytes + PARCEL_BYTES)
+    const extraBytes = Math.max(PARCEL_BYTES, Math.ceil(this.limits.boxBytes / MAX_PARCELS))
+    const charge = (bytes: number | undefined) => (bytes === undefined ? 0 : bytes + extraBytes)
     let growth = 0
     for (const [label, body] of changes)
       growth += charge(body?.length) - charge(this.db.getSync<string, number>(rows.size(box, label), AS_JSON))

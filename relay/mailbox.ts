@@ -9,6 +9,7 @@ import {
   MAILBOX_PROTOCOL,
   MAX_LABELS,
   MAX_NOTE_BYTES,
+  MAX_OPEN_BOXES,
   numberedRequest,
   OPENING,
   openingOf,
@@ -20,7 +21,8 @@ import { Turns } from '../src/turns.ts'
 import { MailboxStore, type MailboxLimits } from './mailbox-store.ts'
 import type { ServiceContext, StartService } from './service.ts'
 
-const MAX_OPEN_BOXES = 64
+/** For the requests of all visitors that wait their turn. */
+const MAX_QUEUED_BYTES = 32 * MAX_FRAME_BYTES
 
 export const DEFAULT_LIMITS: MailboxLimits = {
   boxBytes: 2 ** 30,
@@ -43,6 +45,8 @@ interface Visitor {
   readonly boxes: Set<PublicKey>
   /** The label of the notes that it waits for. */
   awaits?: string
+  queued: number
+  queuedBytes: number
 }
 
 const tell = ({ channel }: Visitor, news: News) => channel.send(encodeCbor(news))
@@ -57,6 +61,7 @@ class Mailboxes {
   /** Changes and listings take turns, so that the news of them adds up to what is stored. */
   private readonly turns = new Turns()
   private readonly timer: NodeJS.Timeout
+  private queuedBytes = 0
 
   constructor(
     private readonly store: MailboxStore,
@@ -67,16 +72,19 @@ class Mailboxes {
 
   /** Whoever asks what it may not, or too much at once, is hung up on. */
   serve(channel: Channel): void {
-    const visitor: Visitor = { channel, boxes: new Set() }
+    const visitor: Visitor = { channel, boxes: new Set(), queued: 0, queuedBytes: 0 }
     const inOrder = new Turns()
-    let [queued, queuedBytes] = [0, 0]
     const onFrame = async (frame: Uint8Array) => {
       const [to, request] = decodeCbor(frame, numberedRequest, 4 * MAX_LABELS) ?? []
-      if (!request || ++queued > MAX_LABELS || (queuedBytes += frame.length) > MAX_FRAME_BYTES)
-        return channel.abort()
-      const answer = await inOrder.take(async () => (channel.isClosed ? {} : this.answer(visitor, request)))
-      queued--
-      queuedBytes -= frame.length
+      if (!request || !this.mayQueue(visitor, frame.length)) return channel.abort()
+      const count = (change: number) => {
+        visitor.queued += change
+        visitor.queuedBytes += change * frame.length
+        this.queuedBytes += change * frame.length
+      }
+      count(1)
+      const answered = inOrder.take(async () => (channel.isClosed ? {} : this.answer(visitor, request)))
+      const answer = await answered.finally(() => count(-1))
       if (answer) channel.send(encodeCbor({ type: 'answer', to, ...answer }))
       else channel.abort()
     }
@@ -100,6 +108,12 @@ class Mailboxes {
     for (const { channel } of this.visitors) channel.close()
     await this.turns.idle
     await this.store.close()
+  }
+
+  private mayQueue({ queued, queuedBytes }: Visitor, bytes: number): boolean {
+    return (
+      queued < MAX_LABELS && queuedBytes + bytes <= MAX_FRAME_BYTES && this.queuedBytes < MAX_QUEUED_BYTES
+    )
   }
 
   private async answer(visitor: Visitor, request: Request): Promise<Answer | undefined> {

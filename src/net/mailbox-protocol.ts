@@ -9,6 +9,9 @@ export const MAILBOX_PROTOCOL = '/meshlog/mailbox/1'
 /** The most labels in one message, and the most requests that may be unanswered. */
 export const MAX_LABELS = 1024
 export const MAX_NOTE_BYTES = 2048
+export const MAX_OPEN_BOXES = 64
+/** In one box. Its visitors keep a list of them. */
+export const MAX_PARCELS = 2 ** 20
 
 /** A parcel under such a label is a note: it can be fetched without knowing its box. */
 export const NOTE_MARK = '@'

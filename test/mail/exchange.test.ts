@@ -5,7 +5,7 @@ import { sha256 } from '../../src/log/crypto.ts'
 import { folderWith, textsIn } from '../api/disk.ts'
 import { allCopied, bytesAt, Sharer, threeSharers, twoSharers } from '../api/sharer.ts'
 import { eventually, gather, inStep, numbered, postAll } from '../peer/stage.ts'
-import { alone, boxOf, mailRelay, MIB, part, posted, rowsAt, use } from './post.ts'
+import { alone, boxOf, lookIn, mailRelay, MIB, part, posted, rowsAt, use } from './post.ts'
 
 const copied = (peer: Sharer) => peer.call('fs.status', { wait: true })
 
@@ -99,7 +99,7 @@ test('what one member has posted another does not post again, and it stays until
   const box = await boxOf(bob, relay)
   const letters = [...box.listed.letter.keys()]
   await copied(bob)
-  await alone(bob)
+  await lookIn(bob)
   expect([...box.listed.letter.keys()]).toEqual(letters)
   expect([box.listed.chunk.size, box.arrivals]).toEqual([5, 5])
 
@@ -114,12 +114,13 @@ test('what one member has posted another does not post again, and it stays until
 test('a member without a relay reaches an absent one through a member that has one', async () => {
   const [ann, bob, cy] = await threeSharers()
   const relay = await mailRelay()
+  await use(relay, cy)
+  await cy.stop()
   await use(relay, bob)
-  await part(relay, cy)
   await ann.put('notes.md', 'from ann')
   await allCopied(ann, bob)
   await inStep(ann, bob)
-  await alone(bob)
+  await lookIn(bob)
   expect((await ann.status()).mail).toEqual([])
   await ann.stop()
   await alone(cy, async () => expect(await cy.cat('notes.md')).toBe('from ann'))

@@ -38,13 +38,15 @@ export async function part(relay: TestRelay, ...peers: Peer[]): Promise<void> {
 }
 
 /** Runs a peer while the others are stopped: it collects, does something, posts and stops. */
-export async function alone<T>(peer: Peer, act?: () => Promise<T>): Promise<T | undefined> {
+export async function alone<T>(peer: Peer, act: () => Promise<T>): Promise<T> {
   await posted(peer)
-  const result = await act?.()
+  const result = await act()
   await posted(peer)
   await peer.stop()
   return result
 }
+
+export const lookIn = (peer: Peer) => alone(peer, () => Promise.resolve())
 
 /** Every key and value in the relay's store, which is stopped for that moment. */
 export async function rowsAt(

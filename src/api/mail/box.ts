@@ -1,10 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises'
-import { CHUNK_BYTES } from '../../limits.ts'
 import type { PublicKey } from '../../log/ids.ts'
 import type { MailboxClient } from '../../net/mailbox-client.ts'
 import {
   isNote,
   MAX_LABELS,
+  MAX_PARCELS,
   OPENING,
   openingOf,
   type Full,
@@ -12,12 +11,6 @@ import {
   type Parcel,
 } from '../../net/mailbox-protocol.ts'
 import type { RoomKey } from './room-key.ts'
-
-/** How much may be on its way from the relay. */
-const WINDOW_BYTES = 8 * CHUNK_BYTES
-const WINDOW_PARCELS = 128
-/** A relay could list parcels without end. */
-const MAX_PARCELS = 2 ** 20
 
 /** A card says what a member holds. A page has settled history, a letter provisional entries, and a chunk content. */
 const KINDS = ['card', 'page', 'letter', 'chunk'] as const
@@ -42,8 +35,6 @@ export class Box {
   /** Grows whenever chunks have come, and whenever anything has gone. */
   arrivals = 0
   removals = 0
-  private readonly queue: (() => void)[] = []
-  private readonly fetching = { parcels: 0, bytes: 0 }
 
   constructor(
     readonly key: RoomKey,
@@ -82,7 +73,7 @@ export class Box {
     parse: (body: Uint8Array) => T | undefined,
   ): Promise<T | undefined> {
     const listed = this.listed[kind].get(name)
-    const encrypted = listed && (await this.fetch(listed))
+    const encrypted = listed && (await this.client.get(this.key.box, listed.label, listed.bytes))
     if (!encrypted) return undefined
     const body = this.key.cipher.decrypt(encrypted)
     const parsed = body && parse(body)
@@ -102,24 +93,6 @@ export class Box {
 
   async leave(): Promise<void> {
     await this.client.ask({ type: 'leave', box: this.key.box })
-  }
-
-  private async fetch({ label, bytes }: Listed): Promise<Uint8Array | undefined> {
-    const { fetching } = this
-    while (fetching.parcels >= WINDOW_PARCELS || fetching.bytes >= WINDOW_BYTES)
-      await new Promise<void>((resolve) => this.queue.push(resolve))
-    fetching.parcels++
-    fetching.bytes += bytes
-    try {
-      const { body } = await this.client.ask({ type: 'get', box: this.key.box, label })
-      // Several may come in one read, and a claim should not wait for them all to be decrypted.
-      if (bytes >= CHUNK_BYTES) await nextTurn()
-      return body
-    } finally {
-      fetching.parcels--
-      fetching.bytes -= bytes
-      this.queue.shift()?.()
-    }
   }
 
   private note(label: string, bytes: number | undefined): void {

@@ -16,6 +16,8 @@ import { presentPeers } from '../../room/voters.ts'
 import type { OpenRoom } from '../open-room.ts'
 
 export const MAX_WANTED = 256
+/** Less than any time. */
+const LAST_UNDATED = 2 ** 32
 
 const card = z.strictObject({
   peer: publicKey,
@@ -54,12 +56,15 @@ export class Cards {
 
   constructor(private readonly room: OpenRoom) {}
 
-  /** A card from before an eviction may be the evicted peer's work, so any later one outranks it. */
+  /** A card from before an eviction may be the evicted peer's work, so it loses its date, and any later one outranks it. */
   of(peer: PublicKey, outsiders: Hash): Card | undefined {
     if (!this.known.has(peer)) this.known.set(peer, this.room.recall(`card/${peer}`))
     const known = this.known.get(peer)
     if (known && known.outsiders !== outsiders)
-      this.known.set(peer, { card: { ...known.card, version: 0 }, outsiders })
+      this.known.set(peer, {
+        card: { ...known.card, version: Math.min(known.card.seal, LAST_UNDATED) },
+        outsiders,
+      })
     return this.known.get(peer)?.card
   }
 
@@ -72,7 +77,7 @@ export class Cards {
   /** Makes a new card, unless the last says the same. */
   write(peer: PublicKey, holdings: Holdings, outsiders: Hash): void {
     const last = this.of(peer, outsiders)
-    if (last?.version && summaryOf(last) === summaryOf(holdings)) return
+    if (last && summaryOf(last) === summaryOf(holdings)) return
     this.take({ ...holdings, peer, version: Math.max(Date.now(), (last?.version ?? 0) + 1) }, outsiders)
   }
 

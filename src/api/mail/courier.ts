@@ -1,5 +1,5 @@
 import type { Chunk } from '../../files/content.ts'
-import { SECOND_MS } from '../../limits.ts'
+import { MINUTE_MS, SECOND_MS } from '../../limits.ts'
 import type { PublicKey } from '../../log/ids.ts'
 import type { Channel } from '../../net/channel.ts'
 import { HungUp } from '../../net/mailbox-client.ts'
@@ -10,7 +10,9 @@ import { Visit } from './visit.ts'
 
 /** A claim is settled before its mail is packed, and a burst of entries shares a parcel. */
 const LULL_MS = 20
-const ROUND_GAP_MS = SECOND_MS / 4
+/** Each change widens the gap between rounds, and the gap fades. A lone write goes at once, and a stream about once a second. */
+const GAP_PER_CHANGE_MS = 20
+const GAP_FADES_MS = MINUTE_MS
 /** A round looks at each provisional entry, so a long tail makes them rarer. */
 const GAP_PER_ENTRY_MS = 0.02
 const FIRST_RETRY_MS = 250
@@ -25,6 +27,7 @@ export class Courier {
   /** How the room stood when the last round began, and whether that round left nothing to post. */
   private last = { standing: '', atMs: -Infinity, isPosted: false }
   private dueMs = Infinity
+  private gapMs = 0
   private timer?: NodeJS.Timeout
   private wake?: () => void
   private retryMs = FIRST_RETRY_MS
@@ -75,7 +78,7 @@ export class Courier {
   async fetch(chunk: Chunk): Promise<Uint8Array | undefined> {
     const bytes = await this.visit?.fetch(chunk).catch(() => undefined)
     // The card must say so, or a file larger than the box would never get further.
-    if (bytes) this.soon()
+    if (bytes) this.wakeAt(performance.now() + SECOND_MS)
     return bytes
   }
 
@@ -115,11 +118,13 @@ export class Courier {
     clearTimeout(this.timer)
     this.wake = undefined
     this.dueMs = Infinity
+    this.gapMs *= Math.exp((this.last.atMs - performance.now()) / GAP_FADES_MS)
     this.last.atMs = performance.now()
     // On its way to a pin, a peer takes history from one other only, and knows too little to tell who is a member.
     const mayStart = !desk.room.engine.chain.pin
     if (mayStart) await visit.collect()
     const standing = desk.standing()
+    if (standing !== this.last.standing) this.gapMs += GAP_PER_CHANGE_MS
     const { wakeMs, isPosted } = mayStart ? await visit.send() : { wakeMs: Infinity, isPosted: true }
     this.last = { ...this.last, standing, isPosted }
     this.wakeAt(wakeMs)
@@ -127,7 +132,7 @@ export class Courier {
 
   private earliestMs(): number {
     const { desk, last } = this
-    const gapMs = Math.max(ROUND_GAP_MS, GAP_PER_ENTRY_MS * desk.room.engine.replica.tail.size)
+    const gapMs = Math.max(this.gapMs, GAP_PER_ENTRY_MS * desk.room.engine.replica.tail.size)
     return desk.isClosing ? 0 : Math.max(performance.now() + LULL_MS, last.atMs + gapMs)
   }
 
@@ -136,7 +141,7 @@ export class Courier {
   }
 
   private wakeAt(atMs: number): void {
-    if (atMs >= this.dueMs || this.isStopped) return
+    if (atMs >= this.dueMs || !this.visit || this.isStopped) return
     clearTimeout(this.timer)
     this.dueMs = atMs
     this.timer = setTimeout(

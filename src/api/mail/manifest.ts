@@ -4,6 +4,7 @@ import type { Chunk } from '../../files/content.ts'
 import { MAX_PARENTS } from '../../limits.ts'
 import type { Entry } from '../../log/entry.ts'
 import type { EntryId } from '../../log/ids.ts'
+import { Turns } from '../../turns.ts'
 import type { Share } from '../share/share.ts'
 import { MAX_WANTED, type Addressee, type Holdings } from './cards.ts'
 
@@ -20,11 +21,18 @@ interface Item {
   chunks?: readonly Chunk[]
 }
 
+/** Of one entry's content, the chunks from the first that someone lacks, and the size of all. */
+export interface Lacked {
+  readonly chunks: readonly Chunk[]
+  readonly bytes: number
+}
+
 /** Which entries refer to which chunks, for the part of the log that some member may lack. */
 export class Manifest {
   private readonly items = new Map<EntryId, Item>()
   /** The seals after `from`, up to `to`, have been read. */
   private span = { from: 0, to: 0 }
+  private readonly turns = new Turns()
 
   constructor(private readonly share: Share) {}
 
@@ -44,10 +52,17 @@ export class Manifest {
     return { seal, hash, heads: newest, wanted, wantsAllAfter: next && Math.min(next.seal - 1, seal) }
   }
 
-  /** For each entry whose content any of them lacks, the chunks from the first that one lacks, and the size of all. */
-  async lackedBy(addressees: readonly Addressee[]): Promise<{ chunks: readonly Chunk[]; bytes: number }[]> {
+  /** What the absent ones lack, and what any of them does. */
+  survey(addressees: readonly Addressee[], absent: readonly Addressee[]) {
+    return this.turns.take(async () => {
+      await this.cover(addressees)
+      const byAbsent = this.lackedBy(absent)
+      return { byAbsent, byAny: absent.length === addressees.length ? byAbsent : this.lackedBy(addressees) }
+    })
+  }
+
+  private lackedBy(addressees: readonly Addressee[]): Lacked[] {
     const { copier } = this.share
-    await this.readAfter(Math.min(...addressees.map(({ card }) => card.wantsAllAfter ?? card.seal)))
     const starts = new Map<Item, number>()
     const want = (item: Item, start: number) => starts.set(item, Math.min(start, starts.get(item) ?? start))
     for (const { card, held } of addressees) {
@@ -68,10 +83,14 @@ export class Manifest {
     })
   }
 
-  private async readAfter(seal: number): Promise<void> {
+  /** Reads the entries that any of them may lack, and forgets the rest. */
+  private async cover(addressees: readonly Addressee[]): Promise<void> {
     const { room, copier } = this.share
     const { ledger, tail } = room.engine.replica
-    const from = Math.min(seal, ledger.head.number)
+    const from = Math.min(
+      ledger.head.number,
+      ...addressees.map(({ card }) => card.wantsAllAfter ?? card.seal),
+    )
     const span = (this.span = { from, to: from < this.span.from ? from : Math.max(from, this.span.to) })
     for (let sliceEndsMs = performance.now() + SLICE_MS; span.to < ledger.head.number;) {
       for (const { entry } of ledger.read(++span.to)) this.add(entry, span.to)
@@ -79,7 +98,7 @@ export class Manifest {
       await nextTurn()
       sliceEndsMs = performance.now() + SLICE_MS
     }
-    for (const { entry } of tail.since(0)) this.add(entry, Infinity)
+    for (const { entry } of addressees.length > 0 ? tail.since(0) : []) this.add(entry, Infinity)
     for (const { id, seal } of this.items.values()) {
       const isPast = seal <= from || (seal === Infinity && !tail.get(id))
       if (isPast && !copier.unfinished.has(id)) this.items.delete(id)

@@ -6,6 +6,7 @@ import { encodeCbor } from '../../log/cbor.ts'
 import type { Entry } from '../../log/entry.ts'
 import type { Hash } from '../../log/ids.ts'
 import type { Share } from '../share/share.ts'
+import { inBatches } from './batches.ts'
 import type { Kind } from './box.ts'
 import type { Addressee } from './cards.ts'
 import { numberOf, pageName, pagesIn, type Collector, type Page } from './collector.ts'
@@ -80,17 +81,4 @@ export function owedChunks({ store }: Share, { box }: Collector, chunks: readonl
   }
   const first = chunks.find(({ hash }) => isOwed(hash))?.hash
   return first && { first, pieces: pieces() }
-}
-
-/** Each batch ends with the item that fills it. */
-export function* inBatches<T>(items: Iterable<T>, sizeOf: (item: T) => number, bytes: number, count: number) {
-  let batch: T[] = []
-  let size = 0
-  for (const item of items) {
-    size += sizeOf(item)
-    if (batch.push(item) < count && size < bytes) continue
-    yield batch
-    ;[batch, size] = [[], 0]
-  }
-  if (batch.length > 0) yield batch
 }

@@ -71,7 +71,7 @@ export class Roll {
   }
 
   /** Whether this peer would talk to the signer over a link. */
-  admits({ peer, credential }: Signed): boolean {
+  admits({ peer, credential }: Pick<Signed, 'peer' | 'credential'>): boolean {
     const { door } = this.room.engine
     door.examine(peer, credential)
     return door.admits(peer)

@@ -2,9 +2,10 @@ import { CHUNK_BYTES, MINUTE_MS, SECOND_MS } from '../../limits.ts'
 import { encodeCbor } from '../../log/cbor.ts'
 import type { PublicKey } from '../../log/ids.ts'
 import type { Full, Parcel } from '../../net/mailbox-protocol.ts'
+import { inBatches } from './batches.ts'
 import type { Collector } from './collector.ts'
 import type { Desk } from './desk.ts'
-import { inBatches, owedChunks, owedLetters, owedPages, type Owed, type Piece } from './owed.ts'
+import { owedChunks, owedLetters, owedPages, type Owed, type Piece } from './owed.ts'
 import { noteLabel } from './room-key.ts'
 import { sweep } from './sweep.ts'
 
@@ -18,7 +19,7 @@ type Class = keyof typeof PERCENT
 const LARGE_BYTES = 32 * CHUNK_BYTES
 const BATCH_BYTES = 4 * CHUNK_BYTES
 const BATCH_PARCELS = 256
-/** After this long at chunks, the log has its turn again. */
+/** After this long at one kind, the others have their turn. */
 const SLICE_MS = SECOND_MS
 /** How long mail is left to the member whose turn it is. */
 export const DEFERENCE_MS = 2 * SECOND_MS
@@ -47,11 +48,6 @@ export class Sender {
     return [...this.refusals.values()][0]?.full
   }
 
-  /** Every present member can find the key. */
-  get hasTold(): boolean {
-    return this.untold().length === 0
-  }
-
   async send(): Promise<Progress> {
     const { desk, collector } = this
     const { share, cards, roll, manifest } = desk
@@ -63,23 +59,20 @@ export class Sender {
     const addressees = cards.addressees(roll.self, box.key.outsiders.digest)
     const absent = desk.absentAmong(addressees)
     const hasMail = box.listed.page.size + box.listed.letter.size + box.listed.chunk.size > 0
-    if (hasMail && (isFirst || this.full)) {
-      const lacked = box.listed.chunk.size > 0 ? await manifest.lackedBy(addressees) : []
-      await sweep(share, collector, addressees, lacked)
-    }
+    const lacked = await manifest.survey(absent.length > 0 || hasMail ? addressees : [], absent)
+    if (hasMail && (isFirst || this.full)) await sweep(share, collector, addressees, lacked.byAny)
     const after = Math.min(...absent.map(({ card }) => card.seal))
     const times = [
       await this.offer('pages', owedPages(share, collector, after), isFirst),
       await this.offer('letters', owedLetters(share, collector, absent, roll), isFirst),
     ]
-    const lacked = absent.length > 0 ? await manifest.lackedBy(absent) : []
     for (const size of ['small', 'large'] as const) {
-      const chunks = lacked.flatMap(({ chunks, bytes }) =>
+      const chunks = lacked.byAbsent.flatMap(({ chunks, bytes }) =>
         bytes > LARGE_BYTES === (size === 'large') ? chunks : [],
       )
       times.push(await this.offer(size, owedChunks(share, collector, chunks), isFirst))
     }
-    const isPosted = this.hasTold && times.every((wakeMs) => wakeMs === Infinity)
+    const isPosted = this.untold().length === 0 && times.every((wakeMs) => wakeMs === Infinity)
     return { wakeMs: Math.min(cardsMs, ...times), isPosted }
   }
 

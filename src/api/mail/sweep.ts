@@ -2,14 +2,14 @@ import type { EntryId, Hash } from '../../log/ids.ts'
 import type { Share } from '../share/share.ts'
 import type { Addressee } from './cards.ts'
 import { pagesIn, type Collector } from './collector.ts'
-import type { Manifest } from './manifest.ts'
+import type { Lacked } from './manifest.ts'
 
 /** Drops from a box what this peer holds and no other member lacks. Whoever turns out to lack it has it posted again. */
 export async function sweep(
   { room, store }: Share,
   { box, letters }: Collector,
   addressees: readonly Addressee[],
-  lacked: Awaited<ReturnType<Manifest['lackedBy']>>,
+  lacked: readonly Lacked[],
 ): Promise<void> {
   const { ledger, tail } = room.engine.replica
   const seal = Math.min(ledger.head.number, ...addressees.map(({ card }) => card.seal))

@@ -3,7 +3,7 @@ import { sha256 } from '../../log/crypto.ts'
 import type { Hash, PublicKey } from '../../log/ids.ts'
 import type { Channel } from '../../net/channel.ts'
 import { MailboxClient } from '../../net/mailbox-client.ts'
-import type { News } from '../../net/mailbox-protocol.ts'
+import { MAX_OPEN_BOXES, type News } from '../../net/mailbox-protocol.ts'
 import { peers } from '../../room/records.ts'
 import { Box } from './box.ts'
 import { Collector } from './collector.ts'
@@ -11,9 +11,9 @@ import type { Desk } from './desk.ts'
 import { noteLabel, RoomKey } from './room-key.ts'
 import { DEFERENCE_MS, Sender, type Progress } from './sender.ts'
 
-const MAX_BOXES = 32
-/** Boxes whose maker is no member as far as is known here. Settled history in them proves itself. */
-const MAX_DOUBTFUL_BOXES = 8
+/** So that no one peer's keys can crowd out another's. Makers that are not members here count as one. */
+const MAX_BOXES_OF_MEMBER = 4
+const MAX_BOXES_OF_OTHERS = 8
 const MAX_KEYS = 1024
 
 const NOTHING_TO_POST: Progress = { wakeMs: Infinity, isPosted: true }
@@ -47,19 +47,19 @@ export class Visit {
 
   /** Reads all that is new. It comes before any posting, as it may bring an eviction and a new key. */
   async collect(): Promise<void> {
-    const { room, share } = this.desk
-    const { replica } = room.engine
     for (let hasMoved = true; hasMoved;) {
-      const { revision } = replica
       const known = this.keys.size
       await this.openBoxes()
-      for (const collector of this.collectors.values()) await collector.collect()
-      // What links bring meanwhile must not keep it here for ever.
-      const isUnread = [...this.collectors.values()].some(({ isRead }) => !isRead)
-      hasMoved = this.keys.size > known || (replica.revision !== revision && isUnread && !this.hasLinks())
+      const collectors = [...this.collectors.values()]
+      let hasTaken = false
+      // Settled history first, since it says whose letters to take.
+      for (const collector of collectors) if (await collector.collectPages()) hasTaken = true
+      for (const collector of hasTaken ? [] : collectors)
+        if (await collector.collectLetters()) hasTaken = true
+      hasMoved = hasTaken || this.keys.size > known
     }
     const arrivals = [...this.collectors.values()].reduce((sum, { box }) => sum + box.arrivals, 0)
-    if (arrivals !== this.chunkArrivals) share.copier.retry()
+    if (arrivals !== this.chunkArrivals) this.desk.share.copier.retry()
     this.chunkArrivals = arrivals
   }
 
@@ -90,10 +90,6 @@ export class Visit {
     return undefined
   }
 
-  private hasLinks(): boolean {
-    return this.desk.room.engine.links.size > 0
-  }
-
   private presentKey(): RoomKey | undefined {
     return [...this.keys.values()].sort(RoomKey.byAge).find((key) => this.desk.roll.trusts(key))
   }
@@ -103,16 +99,23 @@ export class Visit {
     if (news.type === 'note') {
       const key = RoomKey.fromNote(news.body, peer.home.seed, roll)
       const isNew = key && !this.keys.has(key.box)
-      if (isNew && (this.keys.size < MAX_KEYS || roll.admits(key.signed))) this.keys.set(key.box, key)
+      if (isNew && (this.keys.size < MAX_KEYS || roll.isPresent(key.signed.peer))) this.keys.set(key.box, key)
     } else this.collectors.get(news.box)?.box.hear(news)
     this.onNews()
   }
 
   private async openBoxes(): Promise<void> {
-    for (const key of this.keys.values()) {
-      if (this.collectors.has(key.box) || this.left.has(key.box)) continue
-      const most = this.desk.roll.admits(key.signed) ? MAX_BOXES : MAX_DOUBTFUL_BOXES
-      if (this.collectors.size < most) await this.open(key)
+    const { roll } = this.desk
+    const makerOf = ({ signed }: RoomKey) => (roll.isPresent(signed.peer) ? signed.peer : undefined)
+    const unopened = [...this.keys.values()].filter(
+      ({ box }) => !this.collectors.has(box) && !this.left.has(box),
+    )
+    for (const key of unopened.sort(RoomKey.byAge).reverse()) {
+      const maker = makerOf(key)
+      const same = [...this.collectors.values()].filter(({ box }) => makerOf(box.key) === maker)
+      // One place is kept for the box that is written to.
+      const hasRoom = this.collectors.size < MAX_OPEN_BOXES - 1
+      if (hasRoom && same.length < (maker ? MAX_BOXES_OF_MEMBER : MAX_BOXES_OF_OTHERS)) await this.open(key)
     }
   }
 
@@ -132,13 +135,15 @@ export class Visit {
       const { box } = collector
       const isBehind = box.key.outsiders.count < roll.outsiders().count || roll.trusts(box.key)
       // One that is ahead may be about to receive the eviction that it was made for.
-      if (!collector.isRead || (!isBehind && box.visitors.length > 1)) continue
-      if (![...box.listed.chunk.keys()].every((hash) => share.store.has(hash as Hash))) continue
+      if (!isBehind && (!collector.isRead || box.visitors.length > 1)) continue
+      const isHere = (hash: string) => share.store.has(hash as Hash)
+      if (share.copier.unfinished.size > 0 && ![...box.listed.chunk.keys()].every(isHere)) continue
       await share.store.flush()
       await share.room.synced()
       this.collectors.delete(box.key.box)
       this.left.add(box.key.box)
       await box.leave()
+      this.onNews()
     }
   }
 }
