@@ -21,7 +21,7 @@ const libraryApart = {
 }
 
 /** Commands of `mesh` that it loads only when they are run, each from peer/<name>/main.ts. */
-const COMMANDS = ['mcp', 'person', 'setup', 'work']
+const COMMANDS = ['demo', 'mcp', 'person', 'setup', 'work']
 
 /** @type {import('esbuild').Plugin} */
 const commandsApart = {

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { GROUPS, specOf, specs, type Operation } from '../../src/api/operations.ts'
 import { EVERYWHERE, ON_WRITES, type Spec } from '../../src/api/spec.ts'
+import { apart } from './agent-commands.ts'
 import { commandsAlong, declare, newProgram } from './commands.ts'
 import { HANDWRITTEN, type Handwritten } from './handwritten.ts'
 import { run, type Globals } from './run.ts'
@@ -24,10 +25,13 @@ const HELP = ['help', '--help', '-h']
 const START = `
 To start:
   mesh demo                 watch three peers work, in a few seconds
+  mesh demo plan            fix a dinner with four sample people
   mesh init <your name>     then: mesh room create <name>, mesh invite
 
 Exit codes: 0 done, 1 refused by the room's rules, 2 bad usage or input,
 3 recorded but not settled, 4 could not run, 5 nothing there.`
+
+const planDemo = apart(async () => (await import('../demo/main.ts')).runPlanDemo)
 
 /** The command at a dotted name, made along with its family if it is not there yet. */
 function commandAt(program: Command, name: string, group: string): Command {
@@ -87,11 +91,13 @@ export function meshProgram(words: readonly string[]): Command {
   }
 
   const demo = commandAt(program, 'demo', 'Other')
-    .description('Watch three real peers race, split, heal and finish a task')
-    .addHelpText('after', '\nExample:\n  mesh demo')
+    .description('Watch three real peers finish a task, or take part in a sample plan')
+    .addHelpText('after', '\nExample:\n  mesh demo plan')
   demo
-    .addArgument(demo.createArgument('[story]', 'which demo').choices(['tasks']))
-    .action(async () => (await import('./demo.ts')).runDemo())
+    .addArgument(demo.createArgument('[story]', 'which demo').choices(['tasks', 'plan']))
+    .action(async (story?: string) =>
+      story === 'plan' ? planDemo({}, {}) : (await import('./demo.ts')).runDemo(),
+    )
   // Commander's own help command reads only one word.
   commandAt(program, 'help', 'Other')
     .description('Show the help of a command')
