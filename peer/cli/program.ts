@@ -95,9 +95,10 @@ export function meshProgram(words: readonly string[]): Command {
     .addHelpText('after', '\nExample:\n  mesh demo plan')
   demo
     .addArgument(demo.createArgument('[story]', 'which demo').choices(['tasks', 'plan']))
-    .action(async (story?: string) =>
-      story === 'plan' ? planDemo({}, {}) : (await import('./demo.ts')).runDemo(),
-    )
+    .action(async (story?: string) => {
+      if (story === 'plan') await planDemo({}, {})
+      else await (await import('./demo.ts')).runDemo()
+    })
   // Commander's own help command reads only one word.
   commandAt(program, 'help', 'Other')
     .description('Show the help of a command')

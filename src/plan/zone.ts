@@ -29,6 +29,8 @@ export function localZone(): string {
   const { timeZone = '' } = new Intl.DateTimeFormat().resolvedOptions() as { timeZone?: string }
   const zone = knownZone(timeZone)
   if (zone) return zone
+  // POSIX has these mean UTC. A browser has no `process`.
+  if (typeof process === 'object' && /^((UTC|GMT)0)?$/.test(process.env.TZ ?? 'unset')) return 'UTC'
   throw new MeshError(
     'bad_time',
     "this machine's time zone has no name",

@@ -1,5 +1,6 @@
 import { describeMachine } from '../report/conditions.ts'
 import { jobs, operations, wakeups } from './agents.ts'
+import { calendar } from './calendar.ts'
 import { claims, crowd } from './claims.ts'
 import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
@@ -21,6 +22,7 @@ const BENCHMARKS = new Map(
     idle,
     relayed,
     guests,
+    calendar,
     files,
     keystrokes,
     wakeups,
