@@ -6,16 +6,11 @@ import { BEFORE_FOUNDING, foldSeal } from '../../src/engine/settled.ts'
 import { present } from '../../src/invariant.ts'
 import { hasSignatureOf, scopeOf } from '../../src/log/crypto.ts'
 import { decodeEntry } from '../../src/log/entry.ts'
-import {
-  FOUNDING,
-  introducedBy,
-  isWellFormed,
-  keyThatSigns,
-  performatives,
-} from '../../src/room/performatives.ts'
+import { FOUNDING, introducedBy, isWellFormed, keyThatSigns } from '../../src/room/performatives.ts'
 import { Overlay } from '../../src/room/state.ts'
 import { decodeSeal } from '../../src/seal/seal.ts'
 import { goldenStory } from './golden-story.ts'
+import { ROOM_KINDS } from './kinds.ts'
 import { stateHash } from './state-hash.ts'
 
 const FILE = new URL('../fixtures/golden-v1.json', import.meta.url)
@@ -39,8 +34,8 @@ const seals = golden.seals.map(({ seal, entries }) => ({
 }))
 const entries = seals.flatMap((block) => block.entries)
 
-test('the golden log uses every performative', () => {
-  expect(new Set(entries.map(({ kind }) => kind))).toEqual(new Set([FOUNDING, ...Object.keys(performatives)]))
+test('the golden log uses every performative of a room', () => {
+  expect(new Set(entries.map(({ kind }) => kind))).toEqual(new Set([FOUNDING, ...ROOM_KINDS]))
 })
 
 test('each of its entries is well formed and signed by the key that it names', () => {

@@ -4,14 +4,14 @@ import type { Entry } from '../../src/log/entry.ts'
 import type { EntryId } from '../../src/log/ids.ts'
 import { accesses, files, GRADES, locks } from '../../src/room/file-records.ts'
 import { privateFolderOver } from '../../src/room/grants.ts'
-import { performatives, type Body, type Kind } from '../../src/room/performatives.ts'
+import type { Body } from '../../src/room/performatives.ts'
 import { escalations, members, questions, tasks } from '../../src/room/records.ts'
+import { ROOM_KINDS, type RoomKind } from './kinds.ts'
 import { at, deletion, grant, nameKeyOf, subjectOf, version } from './places.ts'
 import { among, keysOf, LEASE_MS, peerOf, Person, threePeople, type Story } from './story.ts'
 
-const KINDS = Object.keys(performatives) as Kind[]
 /** A verdict needs three entries before it, so these come up more often. */
-const COMMON: Kind[] = ['announce', 'claim', 'claim', 'claim', 'deliver', 'deliver', 'accept', 'reject']
+const COMMON: RoomKind[] = ['announce', 'claim', 'claim', 'claim', 'deliver', 'deliver', 'accept', 'reject']
 const PATHS = ['', 'a', 'a', 'a/b', 'a/b/c', 'd', '/', '__proto__']
 const NAMES = ['ann', 'bob', 'bob-2', 'dee', 'owner', 'everyone', 'reviewer', '__proto__']
 
@@ -41,7 +41,7 @@ export function playRandomly(
     const pick: Pick = (choices) =>
       choices[(dice[thrown++] ?? 0) % choices.length] as (typeof choices)[number]
     const author = pick(people)
-    const kind = pick([...KINDS, ...COMMON, ...COMMON, ...COMMON, ...COMMON])
+    const kind = pick([...ROOM_KINDS, ...COMMON, ...COMMON, ...COMMON, ...COMMON])
     const entry = author.write(kind, bodies(room, people, ids, pick)[kind](), pick(timesAround(room)))
     if (ids.includes(entry.id)) continue
     ids.push(entry.id)
@@ -72,7 +72,12 @@ const timesAround = ({ nowMs }: Story) => [
 const KEYS = keysOf('any')
 const PEERS = ['ann', 'bob', 'cy', 'dee', 'eve'].map(peerOf)
 
-function bodies(room: Story, people: Person[], ids: EntryId[], pick: Pick): { [K in Kind]: () => Body<K> } {
+function bodies(
+  room: Story,
+  people: Person[],
+  ids: EntryId[],
+  pick: Pick,
+): { [K in RoomKind]: () => Body<K> } {
   const { state } = room
   const some = <T>(choices: readonly T[]) => Array.from({ length: pick([0, 1, 1, 2]) }, () => pick(choices))
   const mostly = (apt: (EntryId | undefined)[]) => pick([...apt, ...apt, ...apt, undefined]) ?? pick(ids)

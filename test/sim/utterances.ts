@@ -1,10 +1,11 @@
 import { DAY_MS } from '../../src/limits.ts'
 import type { EntryId } from '../../src/log/ids.ts'
-import type { Body, Kind } from '../../src/room/performatives.ts'
+import type { Body } from '../../src/room/performatives.ts'
 import * as records from '../../src/room/records.ts'
 import { OWNER, presentMembers } from '../../src/room/roles.ts'
 import type { State, Table } from '../../src/room/state.ts'
 import { presentPeers } from '../../src/room/voters.ts'
+import type { RoomKind } from '../room/kinds.ts'
 import { fileUtterances } from './file-utterances.ts'
 import type { Peer } from './peer.ts'
 import type { Random } from './random.ts'
@@ -51,7 +52,7 @@ const claimOf = ({ lease, lapsed }: records.Task) => (lease ?? lapsed)?.claim
 const OPEN = ['ANNOUNCED', 'CLAIMED', 'DELIVERED'] as const
 
 /** Something plausible to say of each kind. A new performative does not compile until it is here. */
-export const utterances: { [K in Kind]: (speaker: Speaker) => Body<K> | undefined } = {
+export const utterances: { [K in RoomKind]: (speaker: Speaker) => Body<K> | undefined } = {
   ...fileUtterances,
   request: (speaker) => ({ text: 'hello', mentions: anyAudience(speaker) }),
   inform: about(OPEN, () => ({ text: 'under way' })),

@@ -1,6 +1,7 @@
 import type { Author } from '../../src/engine/replica.ts'
-import { performatives, type Body, type Kind } from '../../src/room/performatives.ts'
+import type { Body } from '../../src/room/performatives.ts'
 import { tasks, type Member } from '../../src/room/records.ts'
+import { ROOM_KINDS, type RoomKind } from '../room/kinds.ts'
 import { Peer } from './peer.ts'
 import { utterances } from './utterances.ts'
 import type { World } from './world.ts'
@@ -9,9 +10,9 @@ import type { World } from './world.ts'
 const MAX_OPEN_TASKS = 3
 const NAMES = ['ann', 'bob', 'cy', 'di', 'ed', 'flo', 'gus']
 
-export const KINDS = Object.keys(performatives) as Kind[]
+export const KINDS = ROOM_KINDS
 
-const WEIGHTS: Record<Kind, number> = {
+const WEIGHTS: Record<RoomKind, number> = {
   request: 1,
   inform: 3,
   announce: 12,
@@ -47,8 +48,8 @@ const WEIGHTS: Record<Kind, number> = {
 
 export interface Speech {
   readonly author: Author
-  readonly kind: Kind
-  readonly body: Body<Kind>
+  readonly kind: RoomKind
+  readonly body: Body<RoomKind>
 }
 
 /** What honest participants do, each going by what its own peer shows. */
@@ -89,7 +90,7 @@ export class Workload {
     return body && { author: peer.authorFor(member, kind), kind, body }
   }
 
-  private say(peer: Peer, kind: Kind): boolean {
+  private say(peer: Peer, kind: RoomKind): boolean {
     const speech = this.speech(peer, kind)
     return (
       speech !== undefined &&
