@@ -82,7 +82,9 @@ test('a wrong, unknown, expired, own or unanswered code says which it is, and le
   )
   expect(await outcomeOf(ann, code)).toBe('bad_code: this peer made that code itself')
   await pause(ann)
-  expect(await outcomeOf(bob, code)).toMatch(/^unreachable: an inviter was found, but .* did not answer/)
+  expect(await outcomeOf(bob, code)).toMatch(
+    /^unreachable: an inviter was found but not reached: .* did not answer/,
+  )
   expect(await bob.call('room.list', {})).toEqual({ rooms: [] })
 })
 

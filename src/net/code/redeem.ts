@@ -96,7 +96,8 @@ export class Redemption {
     const isExpected = place !== 'lan'
     const channel = await this.network.dial(key, route, CODE_PROTOCOL).catch((error: unknown) => {
       const { code, message, hint } = MeshError.from(error)
-      if (isExpected) this.faults.push(new MeshError(code, `an inviter was found, but ${message}`, hint))
+      if (isExpected)
+        this.faults.push(new MeshError(code, `an inviter was found but not reached: ${message}`, hint))
     })
     if (!channel) return
     const opened = await knockWith(channel, this.self, this.book, this.code)
