@@ -1,6 +1,6 @@
 import { circuitRelayServer, RELAY_V2_HOP_CODEC, RELAY_V2_STOP_CODEC } from '@libp2p/circuit-relay-v2'
 import { start, stop, type Connection, type Stream } from '@libp2p/interface'
-import { DAY_MS, MAX_UNSENT_BYTES } from '../src/limits.ts'
+import { DAY_MS, MAX_UNSENT_BYTES, SECOND_MS } from '../src/limits.ts'
 import type { Node } from '../src/net/node.ts'
 import { withFewWindowUpdates } from '../src/net/thrift.ts'
 
@@ -8,6 +8,7 @@ import { withFewWindowUpdates } from '../src/net/thrift.ts'
 const MAX_CIRCUITS = 256
 /** For all readers that are slower than their senders, together. */
 const MAX_WAITING_BYTES = 16 * MAX_UNSENT_BYTES
+const HALF_CLOSED_MS = SECOND_MS
 /** A reservation is meant to last as long as its connection. This is about the longest that a timer can wait. */
 const RESERVATION_MS = 24 * DAY_MS
 
@@ -55,8 +56,12 @@ export class Circuits {
    * says so, and the bytes wait in its own buffer, where they are counted. Peers pace themselves well below the bound.
    */
   private bound(stream: Stream): void {
-    this.streams.add(stream)
+    if (stream.status === 'open') this.streams.add(stream)
     stream.addEventListener('close', () => this.streams.delete(stream))
+    // Once one end has closed, libp2p no longer passes on a reset of the other, and this half would stay for ever.
+    stream.addEventListener('remoteCloseWrite', () => {
+      setTimeout(() => stream.abort(new Error('half closed')), HALF_CLOSED_MS).unref()
+    })
     stream.maxWriteBufferLength = MAX_UNSENT_BYTES
     withFewWindowUpdates(stream)
     const send = stream.send.bind(stream)

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline'
 import { RELAY_V2_HOP_CODEC } from '@libp2p/circuit-relay-v2'
 import { multiaddr } from '@multiformats/multiaddr'
 import { expect, onTestFinished, test } from 'vitest'
+import { present } from '../../src/invariant.ts'
 import { MAX_UNSENT_BYTES } from '../../src/limits.ts'
 import type { Channel } from '../../src/net/channel.ts'
 import { parseRelay, relayAddressOf, relayOf, shownRelay } from '../../src/net/relay-address.ts'
@@ -104,24 +105,37 @@ test("garbage and idle callers on the relay's port keep no peer out", async () =
   expect(await relay.health()).toEqual({ ok: true, peers: 1, circuits: 0 })
 })
 
-test('a circuit whose reader takes nothing is cut, and not buffered without end', async () => {
+/** A circuit, with the stream that carries it at each end. */
+async function circuit() {
   const relay = await TestRelay.start()
-  const [writer, reader] = [
+  const [caller, called] = [
     await bareNode(),
     await bareNode({ protocols: { '/test': () => Promise.resolve() } }),
   ]
-  const toWriter = (await (await writer.withRelays()).reach(relay.address)).connection
-  const toReader = (await (await reader.withRelays()).reach(relay.address)).connection
-  const channel = await writer.dial(reader.key, { relays: [relay.address] }, '/test')
-  const hop = toWriter.streams.find(({ protocol }) => protocol === RELAY_V2_HOP_CODEC)
-  toReader.streams.at(-1)?.pause()
+  const sessions = await Promise.all(
+    [caller, called].map(async (node) => (await node.withRelays()).reach(relay.address)),
+  )
+  const channel = await caller.dial(called.key, { relays: [relay.address] }, '/test')
+  const [hop, stop] = sessions.map(({ connection }) => connection.streams.at(-1))
+  return { relay, channel, hop: present(hop, 'a hop stream'), stop: present(stop, 'a stop stream') }
+}
 
+test('a circuit whose reader takes nothing is cut, and not buffered without end', async () => {
+  const { relay, channel, hop, stop } = await circuit()
+  stop.pause()
   let sentBytes = 0
   const piece = new Uint8Array(2 ** 20)
-  for (; hop?.status === 'open' && sentBytes < 4 * MAX_UNSENT_BYTES; sentBytes += piece.length)
+  for (; hop.status === 'open' && sentBytes < 4 * MAX_UNSENT_BYTES; sentBytes += piece.length)
     if (!hop.send(piece)) await hop.onDrain().catch(() => undefined)
   expect(sentBytes).toBeGreaterThan(MAX_UNSENT_BYTES)
   expect(sentBytes).toBeLessThan(2 * MAX_UNSENT_BYTES)
   await heardUntilClosed(channel)
   expect(await relay.health()).toMatchObject({ peers: 2, circuits: 0 })
+})
+
+test('a circuit that one end closes and the other then resets gives up its place', async () => {
+  const { relay, hop, stop } = await circuit()
+  hop.close = async () => hop.abort(new Error('gone'))
+  await stop.close()
+  await eventually(async () => expect(await relay.health()).toMatchObject({ peers: 2, circuits: 0 }))
 })
