@@ -5,6 +5,7 @@ import { claims, crowd } from './claims.ts'
 import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
 import { floors } from './floors.ts'
+import { mail } from './mail.ts'
 import { idle, offline } from './quiet.ts'
 import { guests, relayed } from './relay.ts'
 import { commands, growth, turns } from './size.ts'
@@ -22,6 +23,7 @@ const BENCHMARKS = new Map(
     idle,
     relayed,
     guests,
+    mail,
     calendar,
     files,
     keystrokes,

@@ -17,13 +17,14 @@ const FILE_BYTES = 2 ** 28
 const GUESTS = 200
 const IDLE_MS = 10_000
 
-async function startRelay() {
+export async function startRelay() {
   const folder = mkdtempSync(join(tmpdir(), 'meshlog-bench-'))
   const args = [program('mesh-relay.js'), '--listen', '127.0.0.1:0', '--data', join(folder, 'relay')]
   const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
   const [line] = (await once(createInterface(child.stdout), 'line')) as [string]
   const address = line.replace('mesh net relay add ', '')
   return {
+    address,
     folder,
     usage: () => usageOf(child.pid ?? NaN),
     health: async () => (await fetch(`http://127.0.0.1:${address.split('/')[4]}/health`)).json(),

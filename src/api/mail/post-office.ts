@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import type { Depot } from '../../files/exchange.ts'
 import { SECOND_MS } from '../../limits.ts'
 import { MAILBOX_PROTOCOL } from '../../net/mailbox-protocol.ts'
@@ -74,16 +75,17 @@ export class PostOffice {
   /** Posts what any other member may lack, for as long as a stopping peer can wait. */
   async finish(): Promise<void> {
     const { desk, room, peer } = this
+    const { network } = peer.connectivity
     desk.isClosing = true
-    const isOver = (relay: string) => {
-      const state = this.stateAt(relay)
-      const link = peer.connectivity.network?.relayStates.find(({ address }) => address === relay)
-      // A relay that has neither answered nor failed is still being dialled.
-      return state === 'closed' ? !link || link.isUp || link.fault !== undefined : state !== 'posting'
-    }
+    const signal = AbortSignal.timeout(FAREWELL_MS)
+    // A relay that has neither answered nor failed is still being dialled.
+    const dialled = network?.relayStates.flatMap(({ address, fault }) =>
+      fault ? [] : network.reachRelay(address),
+    )
+    await Promise.race([Promise.allSettled(dialled ?? []), once(signal, 'abort')])
     this.review()
     room.onChange()
-    await room.until(() => peer.home.settings.relays.every(isOver), { timeoutMs: FAREWELL_MS })
+    await room.until(() => this.all().every(({ state }) => state !== 'posting'), { signal })
   }
 
   async stop(): Promise<void> {
