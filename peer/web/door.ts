@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto'
-import { networkInterfaces } from 'node:os'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import * as z from 'zod/mini'
@@ -9,6 +8,7 @@ import type { PageLink } from '../../src/api/specs/page.ts'
 import { MeshError } from '../../src/errors.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 import { addressOf, endpointOf, isLoopback, type Endpoint } from '../../src/net/address.ts'
+import { outwardInterfaces } from '../../src/net/interfaces.ts'
 import { freeEndpoint, freeOn } from '../../src/net/ports.ts'
 import { readIfThere, replaceFile } from '../../src/store/files.ts'
 import { Turns } from '../../src/turns.ts'
@@ -155,11 +155,7 @@ function proxyAt(typed: string): string {
 
 function hostsOf({ host }: Endpoint): string[] {
   if (host !== '0.0.0.0' && host !== '::') return [host]
-  const outward = Object.values(networkInterfaces())
-    .flatMap((addresses) => addresses ?? [])
-    .filter(
-      ({ internal, family, scopeid }) => !internal && (family === 'IPv4' || (host === '::' && !scopeid)),
-    )
+  const outward = [...outwardInterfaces('IPv4'), ...(host === '::' ? outwardInterfaces('IPv6') : [])]
   return outward.length > 0 ? outward.map(({ address }) => address) : ['127.0.0.1']
 }
 

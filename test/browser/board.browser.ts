@@ -103,7 +103,7 @@ test('questions are answered, escalations acknowledged and posts replied to', as
   expect((await bob.call('escalations', {})).escalations).toMatchObject([{ ackedBy: 'ann' }])
 })
 
-test('a lost daemon is shown and recovered from, with what was typed, until the link is ended', async () => {
+test('a lost daemon is shown and recovered from, with what was typed, and the address holds no token', async () => {
   const ann = await found(new Daemon('ann'))
   const page = await pageOf(ann, '/feed')
   await page.getByLabel('Message').fill('half a thought')

@@ -1,5 +1,5 @@
-import { EditorSelection, EditorState, type Extension, type Text } from '@codemirror/state'
-import { Decoration, EditorView, highlightSpecialChars, MatchDecorator, ViewPlugin } from '@codemirror/view'
+import { EditorState, type Extension, type Text } from '@codemirror/state'
+import { Decoration, EditorView, highlightSpecialChars, keymap, MatchDecorator, ViewPlugin, type Command } from '@codemirror/view'
 
 /** The editor's own list, less the carriage return that ends a line. */
 // oxlint-disable-next-line no-control-regex
@@ -19,7 +19,7 @@ const hiddenReturns = ViewPlugin.define(
   { decorations: (plugin) => plugin.decorations },
 )
 
-/** New lines end as the file's first does, and a deletion takes both halves of a line's end or neither. */
+/** New lines end as the file's first does, and no change parts the halves of a line's end. */
 const wholeLineEnds = EditorState.transactionFilter.of((change) => {
   const { doc } = change.startState
   if (!change.isUserEvent('input') && !change.isUserEvent('delete')) return change
@@ -30,7 +30,7 @@ const wholeLineEnds = EditorState.transactionFilter.of((change) => {
     const typed = inserted.toString()
     const mended = {
       from: isWithinCrlf(doc, from) ? from - 1 : from,
-      to: isWithinCrlf(doc, to) ? (to === from ? to - 1 : to + (to === from + 1 && !typed ? 1 : -1)) : to,
+      to: isWithinCrlf(doc, to) ? to - 1 : to,
       insert: typed.replace(/\r?\n/g, ending),
     }
     isMended ||= mended.from !== from || mended.to !== to || mended.insert !== typed
@@ -43,13 +43,28 @@ const wholeLineEnds = EditorState.transactionFilter.of((change) => {
 })
 
 /** The cursor steps over a line's end as over one character. */
+const atomicLineEnds = EditorView.atomicRanges.of(({ state: { doc, selection } }) => {
+  const { from, to } = doc.lineAt(selection.main.head)
+  const ends = [from - 1, to].filter((at) => isWithinCrlf(doc, at))
+  return Decoration.set(ends.map((at) => Decoration.mark({}).range(at - 1, at + 1)))
+})
+
 const outsideLineEnds = EditorState.transactionFilter.of((change) => {
-  const { selection, newDoc, startState } = change
+  const { selection, newDoc } = change
   if (!selection || !isWithinCrlf(newDoc, selection.main.head)) return change
   const { anchor, head, empty } = selection.main
-  const moved = startState.selection.main.head === head - 1 && selection.main.assoc < 0 ? head + 1 : head - 1
-  return [change, { selection: EditorSelection.single(empty ? moved : anchor, moved), sequential: true }]
+  return [change, { selection: { anchor: empty ? head - 1 : anchor, head: head - 1 }, sequential: true }]
 })
+
+/** The editor's own takes a byte order mark for indentation, and a carriage return for a blank to trim. */
+const newLine: Command = (view) => {
+  const { state } = view
+  const { from } = state.selection.main
+  const indentation = /^[ \t]*/.exec(state.sliceDoc(state.doc.lineAt(from).from, from))?.[0]
+  const typed = state.replaceSelection(`\n${indentation}`)
+  if (!state.readOnly) view.dispatch(typed, { scrollIntoView: true, userEvent: 'input' })
+  return true
+}
 
 /**
  * Keeps every character of the file. The editor would drop the carriage returns of a file saved on Windows, and from
@@ -57,9 +72,10 @@ const outsideLineEnds = EditorState.transactionFilter.of((change) => {
  */
 export const exactText: Extension = [
   EditorState.lineSeparator.of('\n'),
-  EditorView.perLineTextDirection.of(true),
   highlightSpecialChars({ specialChars: UNSEEN }),
   hiddenReturns,
+  keymap.of([{ key: 'Enter', run: newLine, shift: newLine }]),
+  atomicLineEnds,
   outsideLineEnds,
   wholeLineEnds,
 ]
