@@ -8,6 +8,8 @@ await build({
   bundle: true,
   entryPoints: {
     page: 'peer/web/page/main.tsx',
+    guest: 'peer/web/page/guest.tsx',
+    calendar: 'peer/web/page/plan/calendar-worker.ts',
     style: 'peer/web/page/style/style.css',
     icon: 'peer/web/page/icon.svg',
   },

@@ -41,6 +41,7 @@ await mkdir('dist', { recursive: true })
 for (const file of await readdir('dist')) if (file.startsWith('part-')) await rm(`dist/${file}`)
 
 await Promise.all([
+  import('./build-page.mjs'),
   build({
     ...shared,
     entryPoints: { mesh: 'peer/cli/main.ts' },

@@ -104,8 +104,7 @@ export function clock(time: string): string {
     .replace('T', ' ')
 }
 
-export const counted = (count: number, one: string, many = `${one}s`) =>
-  `${count} ${count === 1 ? one : many}`
+export { counted } from '../wording.ts'
 
 /** Resolves when the text has been taken, so that a slow reader slows the writer. */
 export const print = (text: string | Uint8Array) =>

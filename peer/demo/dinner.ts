@@ -7,7 +7,8 @@ import { wallAt } from '../../src/plan/wall-time.ts'
 import { planWindow } from '../../src/plan/window.ts'
 import { localZone, offsetsOf } from '../../src/plan/zone.ts'
 import type { Refusal } from '../../src/room/rule.ts'
-import { planLines, spanOf } from '../cli/render/plans.ts'
+import { planLines } from '../cli/render/plans.ts'
+import { spanOf } from '../plan-wording.ts'
 import { bold, dim, green, indented, red, table } from '../cli/terminal.ts'
 
 export interface Verdict {

@@ -25,7 +25,7 @@ const stored = z.object({
       token: z.string(),
       bearer: z.object({
         as: z.string(),
-        guest: z.optional(z.object({ plan: z.string(), name: z.string() })),
+        guest: z.optional(z.object({ plan: z.string(), seat: z.string() })),
       }),
       endsMs: z.optional(z.number()),
     }),
@@ -43,7 +43,7 @@ export interface Kind {
 /** One web server with its links. It opens when a link is first asked for, and from then on with the daemon. */
 export class Door {
   private stored: Stored = { tickets: [] }
-  private stopServing?: () => Promise<void>
+  private stopServing?: (haveLinksEnded: boolean) => Promise<void>
   private readonly turns = new Turns()
 
   constructor(
@@ -62,22 +62,31 @@ export class Door {
     })
   }
 
-  linkFor(bearer: Bearer, where: WhereServed, within = ''): Promise<PageLink> {
+  serve(where: WhereServed): Promise<Endpoint> {
     return this.turns.take(async () => {
       const proxy = where.url === undefined ? undefined : proxyAt(where.url)
       const endpoint = await this.open(where.listen === undefined ? undefined : endpointOf(where.listen))
-      const { tickets } = this
-      const { linkLifeMs } = this.kind
-      const known = tickets.find((ticket) => isDeepStrictEqual(ticket.bearer, bearer))
-      const token = known?.token ?? randomBytes(24).toString('base64url')
-      const endsMs = linkLifeMs && Date.now() + linkLifeMs
+      // An address given by itself is meant to be used as it is.
       this.keep({
         ...this.stored,
         proxy: proxy ?? (where.listen === undefined ? this.stored.proxy : undefined),
-        tickets: [...tickets.filter((ticket) => ticket !== known), { token, bearer, endsMs }],
       })
-      return linkAt(endpoint, this.stored.proxy, `/#${token}${within}`)
+      return endpoint
     })
+  }
+
+  async linkFor(bearer: Bearer, where: WhereServed, within = ''): Promise<PageLink> {
+    const endpoint = await this.serve(where)
+    const { tickets } = this
+    const { linkLifeMs } = this.kind
+    const known = tickets.find((ticket) => isDeepStrictEqual(ticket.bearer, bearer))
+    const token = known?.token ?? randomBytes(24).toString('base64url')
+    const endsMs = linkLifeMs && Date.now() + linkLifeMs
+    this.keep({
+      ...this.stored,
+      tickets: [...tickets.filter((ticket) => ticket !== known), { token, bearer, endsMs }],
+    })
+    return linkAt(endpoint, this.stored.proxy, `/#${token}${within}`)
   }
 
   /** Ends every link. */
@@ -133,7 +142,7 @@ export class Door {
   }
 
   private async stop(): Promise<void> {
-    await this.stopServing?.()
+    await this.stopServing?.(this.tickets.length === 0)
     this.stopServing = undefined
   }
 

@@ -31,6 +31,10 @@ export class Doors implements Pages {
     return (bearer.guest ? this.guests : this.participants).linkFor(bearer, where, within)
   }
 
+  serveGuests(where: WhereServed) {
+    return this.guests.serve(where)
+  }
+
   stop(): Promise<void> {
     return this.participants.shut()
   }

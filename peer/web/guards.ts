@@ -25,11 +25,11 @@ export function isFromOurPage(request: IncomingMessage, proxy?: string): boolean
   return ours !== undefined && origin !== undefined && (origin === ours || origin === proxy)
 }
 
-/** The nonce is for the styles that the editor makes. */
+/** The nonce is for the styles that the editor makes, and WebAssembly for libsodium. */
 export const safetyHeaders = (nonce: string) => ({
   'content-security-policy': [
     "default-src 'none'",
-    "script-src 'self'",
+    "script-src 'self' 'wasm-unsafe-eval'",
     `style-src 'self' 'nonce-${nonce}'`,
     "img-src 'self'",
     "connect-src 'self'",

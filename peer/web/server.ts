@@ -5,12 +5,13 @@ import { Call } from '../../src/api/call.ts'
 import { dispatch } from '../../src/api/dispatch.ts'
 import type { LocalPeer } from '../../src/api/local-peer.ts'
 import type { Bearer } from '../../src/api/pages.ts'
+import { planRoom } from '../../src/api/plans/choice.ts'
 import type { Reply } from '../../src/api/socket.ts'
 import { pathFrom } from '../../src/files/path.ts'
 import { MAX_DOCUMENT_BYTES, MAX_UNSENT_BYTES } from '../../src/limits.ts'
 import type { Endpoint } from '../../src/net/address.ts'
 import { Calls, type Answer } from '../daemon/calls.ts'
-import { allowedCall, isDeed } from './allowed.ts'
+import { allowedCall, forGuest, isDeed } from './allowed.ts'
 import { serveAsset } from './assets.ts'
 import type { Changes } from './changes.ts'
 import { isFromOurPage } from './guards.ts'
@@ -29,7 +30,10 @@ export interface Site {
 }
 
 /** Serves a page's code to anyone, and its sockets to the bearers of its tokens. Returns how to stop. */
-export async function serveSite(site: Site, endpoint: Endpoint): Promise<() => Promise<void>> {
+export async function serveSite(
+  site: Site,
+  endpoint: Endpoint,
+): Promise<(haveLinksEnded: boolean) => Promise<void>> {
   const socketsUpTo = (maxPayload: number) =>
     new WebSocketServer({ noServer: true, maxPayload, handleProtocols: () => SUBPROTOCOL })
   const [admitted, strangers] = [socketsUpTo(MAX_DOCUMENT_BYTES), socketsUpTo(1)]
@@ -49,39 +53,54 @@ export async function serveSite(site: Site, endpoint: Endpoint): Promise<() => P
     const sockets = bearer ? admitted : strangers
     sockets.handleUpgrade(request, connection, head, (socket) => {
       socket.on('error', () => socket.terminate())
-      if (bearer && path === CALLS_PATH) attendCalls(socket, site, token)
+      if (bearer && path === CALLS_PATH)
+        attendCalls(socket, answerFor(site, bearer), () => site.bearerOf(token) !== undefined)
       else if (bearer && !bearer.guest && path === EDITOR_PATH)
         attendEditor(socket, site.peer, bearer, new URLSearchParams(query)).catch(() => socket.terminate())
       else socket.close(LINK_ENDED)
     })
   })
   await once(server.listen({ ...endpoint, keepAlive: true }), 'listening')
-  return async () => {
-    for (const socket of [...admitted.clients, ...strangers.clients]) socket.terminate()
+  return async (haveLinksEnded) => {
+    for (const socket of [...admitted.clients, ...strangers.clients]) {
+      // Said before the socket goes, or its page would wait for the daemon to come back.
+      if (haveLinksEnded) socket.close(LINK_ENDED)
+      socket.terminate()
+    }
     server.close().closeAllConnections()
     await once(server, 'close')
   }
 }
 
-function attendCalls(socket: WebSocket, { peer, changes, bearerOf }: Site, token: string): void {
-  const answerFor =
-    (bearer: Bearer): Answer =>
-    async (op, given, options) => {
-      if (op === CHANGES) return changes.after((given as { mark?: unknown }).mark, options.signal)
-      const [operation, input] = allowedCall(bearer, op, given)
-      return dispatch(peer, operation, input, options).finally(() => isDeed(operation) && changes.nudge())
-    }
+function answerFor({ peer, changes }: Site, bearer: Bearer): Answer {
+  const { guest } = bearer
+  const answer: Answer = async (op, given, options) => {
+    if (op === CHANGES)
+      return changes.after(
+        (given as { mark?: unknown }).mark,
+        options.signal,
+        guest && planRoom(peer, guest.plan),
+      )
+    const [operation, input] = allowedCall(bearer, op, given)
+    return dispatch(peer, operation, input, options).finally(() => isDeed(operation) && changes.nudge())
+  }
+  return guest
+    ? (...call) => answer(...call).catch((error: unknown) => Promise.reject(forGuest(error)))
+    : answer
+}
+
+function attendCalls(socket: WebSocket, answer: Answer, isLinkLive: () => boolean): void {
   const send = (reply: Reply, onSent?: () => void) => {
     if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate()
     socket.send(JSON.stringify(reply), onSent)
   }
-  const calls = new Calls(answerFor(bearerOf(token) as Bearer), {
+  const calls = new Calls(answer, {
     send,
     sendItems: (reply) => new Promise((resolve) => send(reply, () => resolve())),
   })
   socket.on('close', () => calls.abort())
   socket.on('message', (data: Buffer) => {
-    if (!bearerOf(token)) socket.close(LINK_ENDED)
+    if (!isLinkLive()) socket.close(LINK_ENDED)
     else if (calls.count >= MAX_CALLS_AT_ONCE || !calls.take(data.toString())) socket.terminate()
   })
 }

@@ -2,7 +2,7 @@ import type { CheckedInput, GivenInput, Spec } from './spec.ts'
 import { agentSpecs } from './specs/agents.ts'
 import { inviteSpecs } from './specs/invites.ts'
 import { networkSpecs } from './specs/network.ts'
-import { pageSpecs } from './specs/page.ts'
+import { guestLinkSpecs, pageSpecs } from './specs/page.ts'
 import { planSpecs } from './specs/plans.ts'
 import { setupSpecs } from './specs/setup.ts'
 import { talkSpecs } from './specs/talk.ts'
@@ -12,7 +12,7 @@ import { fileSpecs } from './specs/files.ts'
 export const GROUPS = {
   Tasks: taskSpecs,
   Files: fileSpecs,
-  Plans: planSpecs,
+  Plans: { ...planSpecs, ...guestLinkSpecs },
   'Talk and attention': { ...talkSpecs, ...pageSpecs },
   'Agents and workers': agentSpecs,
   'Rooms, people and the network': { ...setupSpecs, ...inviteSpecs, ...networkSpecs },
@@ -23,6 +23,7 @@ export const specs = {
   ...taskSpecs,
   ...fileSpecs,
   ...planSpecs,
+  ...guestLinkSpecs,
   ...talkSpecs,
   ...pageSpecs,
   ...agentSpecs,

@@ -5,7 +5,7 @@ import type { PageLink } from './specs/page.ts'
 /** Whom a link is for: a participant of this home, or one guest of one plan. */
 export interface Bearer {
   readonly as: string
-  readonly guest?: { readonly plan: string; readonly name: string }
+  readonly guest?: { readonly plan: string; readonly seat: string }
 }
 
 export interface WhereServed {
@@ -17,6 +17,7 @@ export interface WhereServed {
 export interface Pages {
   /** The same link each time for one bearer. `within` says where in the page it leads. */
   linkFor(bearer: Bearer, where: WhereServed, within?: string): Promise<PageLink>
+  serveGuests(where: WhereServed): Promise<unknown>
   /** Ends the participants' links. Those of guests stay. */
   stop(): Promise<void>
 }

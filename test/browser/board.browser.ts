@@ -111,7 +111,7 @@ test('a lost daemon is shown and recovered from, with what was typed, and the ad
   await ann.kill()
   await page.getByText('The daemon is not running').waitFor()
   await press(page, 'Post')
-  await page.getByText('there is no connection').waitFor()
+  await page.getByText('There is no connection').waitFor()
 
   await ann.call('post', { body: 'back again' })
   await page.getByText('back again').waitFor()

@@ -1,29 +1,31 @@
 import type { PageLink, pageSpecs } from '../../../src/api/specs/page.ts'
+import { guestReach, reachOf } from '../../link-wording.ts'
 import { bold, safe } from '../terminal.ts'
 import type { Renderers } from './renderer.ts'
 
-/** A link, and where it can be reached from. */
-function linkLines({ url, otherUrls, reach }: PageLink, about: string, further: string): string[] {
-  const where = {
-    machine: `It opens on this machine only. ${further}`,
-    network: `It opens from any machine that can reach ${new URL(url).host}, over plain http: use it on a network that you trust.`,
-    proxy: `It opens from wherever ${new URL(url).host} can be reached, once that forwards to ${new URL(otherUrls[0] ?? url).host}.`,
-  }
-  const others = reach === 'network' && otherUrls.length > 0 ? ['At other addresses:', ...otherUrls] : []
-  return [url, '', about, where[reach], ...others]
-}
+const otherLines = ({ reach, otherUrls }: PageLink) =>
+  reach === 'network' && otherUrls.length > 0 ? ['At the other addresses of this machine:', ...otherUrls] : []
 
 const forPrograms = () => []
 
-export const pageRenderers: Renderers<keyof typeof pageSpecs> = {
+export const pageRenderers: Renderers<keyof typeof pageSpecs | 'plan.guest'> = {
   ui: (link) =>
     link.url === null
       ? ['The page is no longer served, and its links have ended.']
-      : linkLines(
-          link,
+      : [
+          link.url,
+          '',
           `Whoever has this link acts as ${bold(safe(link.name))}, until: mesh ui --stop`,
-          'For a phone on your network: mesh ui --listen 0.0.0.0:4781',
-        ),
+          reachOf(link, 'For a phone on your network: mesh ui --listen 0.0.0.0:4781'),
+          ...otherLines(link),
+        ],
+  'plan.guest': (link) => [
+    link.url,
+    '',
+    `Send this to ${bold(safe(link.name))} alone: whoever joins by it first has that seat. This peer must be online when it is used.`,
+    guestReach(link, safe(link.name)),
+    ...otherLines(link),
+  ],
   'page.overview': forPrograms,
   'page.board': forPrograms,
   'page.needs': forPrograms,

@@ -1,10 +1,10 @@
-import type { AnswerView, PersonView, PlanNeed, PlanView } from '../../../src/api/plan-results.ts'
+import type { AnswerView, PlanNeed, PlanView } from '../../../src/api/plan-results.ts'
 import type { Invitation } from '../../../src/api/specs/invites.ts'
 import type { planSpecs } from '../../../src/api/specs/plans.ts'
-import { inWords } from '../../../src/duration.ts'
 import { CANDIDATE_STEP_MS, MAX_PLAN_PEOPLE } from '../../../src/limits.ts'
-import { showClock, showDay, showSpan } from '../../../src/plan/show-time.ts'
+import { showClock, showDay } from '../../../src/plan/show-time.ts'
 import { localZone } from '../../../src/plan/zone.ts'
+import { spanOf, standingOf, waitingLine, windowOf } from '../../plan-wording.ts'
 import {
   bold,
   counted,
@@ -31,25 +31,6 @@ const STATUS_COLOURS = { proposed: yellow, committed: green, completed: green, f
 const statusOf = ({ status }: Pick<PlanView, 'status'>) =>
   status === 'gathering' || status === 'negotiating' ? status : STATUS_COLOURS[status](status)
 
-export const spanOf = (start: string, { durationMs }: PlanView) =>
-  showSpan(Date.parse(start), durationMs, localZone())
-
-function windowOf({ candidates, durationMs }: PlanView): string {
-  const zone = localZone()
-  const days = new Set(
-    [candidates[0], candidates.at(-1)].map((time) => showDay(Date.parse(time ?? ''), zone)),
-  )
-  return `${counted(candidates.length, 'time')} of ${inWords(durationMs)}, ${[...days].join(' to ')}`
-}
-
-function standingOf({ status }: PlanView, person: PersonView): string {
-  if (person.left) return 'left'
-  if (person.receipt) return 'has it in their calendar'
-  if (person.approved) return 'approved'
-  if (!person.person) return 'has not opened their link'
-  return person.answered ? 'answered' : status === 'gathering' ? 'joined' : ''
-}
-
 const peopleTable = (plan: PlanView) =>
   table(
     plan.people.map((person) => [
@@ -59,23 +40,6 @@ const peopleTable = (plan: PlanView) =>
       person.declined ? dim('has used their decline') : '',
     ]),
   )
-
-function waitingLine({
-  status,
-  waitingFor,
-  waitingForPeers,
-  organizer,
-  settled,
-}: PlanView): string | undefined {
-  const names = waitingFor.join(', ')
-  if (!settled) return `the peer of ${organizer} to come online and settle this`
-  if (waitingForPeers)
-    return `the ${waitingFor.length > 1 ? 'peers' : 'peer'} of ${names}, which need only be online`
-  if (status === 'gathering') return names ? `${names} to start it` : 'others to join'
-  const deed =
-    status === 'negotiating' ? 'answer' : status === 'proposed' ? 'approve or decline' : 'report back'
-  return names ? `${names} to ${deed}` : undefined
-}
 
 function nextLine({ needs, proposal, me, ended, status }: PlanView): string[] {
   const version = proposal?.version

@@ -4,6 +4,7 @@ import type { Connection } from './connection.ts'
 import { Files } from './files/files.tsx'
 import { Session, SessionContext, useLoaded, useStanding } from './live.ts'
 import { Navigation, TITLES } from './navigation.tsx'
+import { lazy } from './parts/lazy.tsx'
 import { Banner, Empty, Pending, Toasts } from './parts/notices.tsx'
 import { Command } from './parts/text.tsx'
 import { setRoomClock } from './parts/time.tsx'
@@ -13,7 +14,9 @@ import { Needs } from './talk/needs.tsx'
 import { People } from './talk/people.tsx'
 import { Board } from './tasks/board.tsx'
 
-export type Overview = Output<'page.overview'>
+type Overview = Output<'page.overview'>
+
+const Plans = lazy(async () => (await import('./plan/plans.tsx')).Plans)
 
 export function App({ connection }: { connection: Connection }) {
   const route = useRoute()
@@ -45,7 +48,8 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
   const { data: overview, error } = useLoaded(loadOverview, '')
   const status = overview?.status
   useEffect(() => {
-    const count = overview?.needs ? `(${overview.needs}) ` : ''
+    const needs = overview ? overview.needs + overview.plansNeeding : 0
+    const count = needs > 0 ? `(${needs}) ` : ''
     document.title = `${count}${TITLES[route.view]} · ${status?.room ?? 'meshlog'}`
     // From here on the page stays in this room, whichever the command line goes on to use.
     if (status && !route.room) location.replace(hrefOf({ ...route, room: status.room }))
@@ -61,7 +65,8 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
             <Command>meshl start</Command>
           </Banner>
         ) : (
-          status?.canSettle === false && (
+          status?.canSettle === false &&
+          route.view !== 'plans' && (
             <Banner tone="warn" title="This peer cannot settle now.">
               What is written stays provisional. <a href={hrefOf({ view: 'people' })}>See why</a>
             </Banner>
@@ -79,16 +84,16 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
 }
 
 function Shown({ route, overview: { status, name } }: { route: Route; overview: Overview }) {
+  if (route.view === 'plans') return <Plans id={route.subject} />
   if (!status)
     return (
       <Empty icon="people" title="This home is in no room yet">
         Found one with <Command>mesh room create team</Command> or join one with{' '}
-        <Command>mesh join &lt;link&gt;</Command>
+        <Command>mesh join &lt;link&gt;</Command>. <a href={hrefOf({ view: 'plans' })}>Plans</a> need no room.
       </Empty>
     )
   switch (route.view) {
     case 'board':
-    case 'plans':
       return <Board me={name} opened={route.subject} />
     case 'needs':
       return <Needs />

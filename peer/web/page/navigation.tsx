@@ -22,6 +22,8 @@ function settling({ status }: Overview, isLost: boolean): [tone: string, words: 
   return status.canSettle ? ['good', 'All settled'] : ['warn', 'Cut off']
 }
 
+const Count = ({ of }: { of?: number }) => (of ? <b class="count">{of > 99 ? '99+' : of}</b> : null)
+
 export function Navigation(props: { route: Route; overview?: Overview; isLost: boolean }) {
   const { route, overview, isLost } = props
   const [tone, words] = overview ? settling(overview, isLost) : []
@@ -48,9 +50,7 @@ export function Navigation(props: { route: Route; overview?: Overview; isLost: b
           <a key={view} href={hrefOf({ view })} aria-current={view === route.view ? 'page' : undefined}>
             <Icon name={view} />
             <span>{TITLES[view]}</span>
-            {view === 'needs' && !!overview?.needs && (
-              <b class="count">{overview.needs > 99 ? '99+' : overview.needs}</b>
-            )}
+            <Count of={view === 'needs' ? overview?.needs : view === 'plans' ? overview?.plansNeeding : 0} />
           </a>
         ))}
       </nav>

@@ -4,16 +4,19 @@ import { authorOf } from '../../room/fold.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import type { Call, Handlers } from '../call.ts'
 import { pagesOf } from '../pages.ts'
+import { sightIn } from '../plans/sight.ts'
 import { CARDS_AT_ONCE, type pageSpecs, type Some } from '../specs/page.ts'
 import { escalationView, questionView } from '../views/attention.ts'
 import { boardOf } from '../views/board.ts'
 import { loggedIn } from '../views/entries.ts'
 import { Inbox } from '../views/inbox.ts'
-import { roomView } from '../views/people.ts'
+import { roomView, roomViews } from '../views/people.ts'
+import { planSummary } from '../views/plans.ts'
 import { statusOf } from '../views/status.ts'
 import { taskView } from '../views/tasks.ts'
 import { withLiveFile } from './editing.ts'
 import { emitContent } from './files.ts'
+import { reserveGuest } from './plan-guests.ts'
 
 const LISTED_FILES = 200
 
@@ -26,23 +29,32 @@ function inboxOf({ room, view, member }: Call): Inbox | undefined {
   return member && !member.removed ? new Inbox(room, view, member) : undefined
 }
 
-export const pageHandlers: Handlers<keyof typeof pageSpecs> = {
+export const pageHandlers: Handlers<keyof typeof pageSpecs | 'plan.guest'> = {
   async ui({ stop, ...where }, call) {
     const pages = pagesOf(call.peer)
     if (stop && (where.listen ?? where.url))
       throw new MeshError('usage', '--stop takes no address', 'For example: mesh ui --stop')
     if (stop) return pages.stop().then(() => ({ url: null }))
-    const room = call.isRoomless ? '' : roomView(call.peer, call.room).name
-    const { name } = call
-    return { ...(await pages.linkFor({ as: name }, where, room && `/${encodeURIComponent(room)}`)), name }
+    const { name, isRoomless } = call
+    const within = isRoomless ? '' : `/${encodeURIComponent(roomView(call.peer, call.room).name)}`
+    return { ...(await pages.linkFor({ as: name }, where, within)), name }
+  },
+
+  async 'plan.guest'({ name, listen, url }, call) {
+    const pages = pagesOf(call.peer)
+    // A seat cannot be given back, so an address that will not do is refused first.
+    await pages.serveGuests({ listen, url })
+    const { plan, guest: seat } = await reserveGuest(call, name)
+    const link = await pages.linkFor({ as: call.name, guest: { plan: plan.room, seat } }, {})
+    return { ...link, name, plan }
   },
 
   'page.overview'(_, call) {
     const { peer } = call
-    const rooms = peer.home.settings.rooms
-      .flatMap(({ id }) => peer.room(id) ?? [])
-      .map((room) => roomView(peer, room))
-    if (call.isRoomless) return { name: call.name, rooms, status: null, needs: 0, nowMs: Date.now() }
+    const rooms = roomViews(peer)
+    const plansNeeding = peer.desk.rooms.filter((room) => planSummary(sightIn(room)).needs).length
+    if (call.isRoomless)
+      return { name: call.name, rooms, status: null, needs: 0, plansNeeding, nowMs: Date.now() }
     const { room, member } = call
     const inbox = inboxOf(call)
     const lists = inbox ? [inbox.verdicts, inbox.questions, inbox.escalations, inbox.newsGroups] : []
@@ -51,6 +63,7 @@ export const pageHandlers: Handlers<keyof typeof pageSpecs> = {
       rooms,
       status: statusOf(peer, room),
       needs: lists.reduce((count, { length }) => count + length, 0),
+      plansNeeding,
       nowMs: room.nowMs,
     }
   },

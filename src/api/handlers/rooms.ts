@@ -4,7 +4,7 @@ import { planIn } from '../../room/plan-records.ts'
 import { EVERYONE, OWNER } from '../../room/roles.ts'
 import type { Handlers } from '../call.ts'
 import { checkName } from '../lookup.ts'
-import { roomView } from '../views/people.ts'
+import { roomView, roomViews } from '../views/people.ts'
 import { write } from '../write.ts'
 
 export function checkParticipantName(typed: string): string {
@@ -64,11 +64,7 @@ export const roomHandlers: Handlers<'init' | 'whoami' | `room.${'create' | 'list
     return { entry: room.id, settled: true, room: roomView(peer, room) }
   },
 
-  'room.list': (_, { peer }) => ({
-    rooms: peer.home.settings.rooms
-      .flatMap(({ id, plan }) => (plan ? [] : (peer.room(id) ?? [])))
-      .map((room) => roomView(peer, room)),
-  }),
+  'room.list': (_, { peer }) => ({ rooms: roomViews(peer) }),
 
   'room.use'({ name }, call) {
     const room = call.roomNamed(name)

@@ -1,5 +1,7 @@
+import type { PlanView } from '../plan-results.ts'
 import type { EscalationView, InboxItem, QuestionView, RoomView, Status, TaskView } from '../results.ts'
 import { returns, type Field, type Fields, type Spec } from '../spec.ts'
+import { WHICH_PLAN } from './plans.ts'
 
 export interface PageLink {
   url: string
@@ -47,6 +49,25 @@ const delivery = {
   help: 'the id of a delivery',
 } as const satisfies Field
 
+export const guestLinkSpecs = {
+  'plan.guest': {
+    help: 'Give a link on which someone with only a browser answers, approves and gets the event',
+    example: 'mesh plan guest dee --listen 0.0.0.0:4782',
+    input: {
+      name: {
+        type: 'word',
+        argument: true,
+        required: true,
+        help: 'the guest; the same name gives the same link',
+      },
+      ...whereServed,
+      plan: WHICH_PLAN,
+    },
+    errors: ['plan_started', 'plan_full', 'bad_name', 'bad_address', 'cannot_listen'],
+    output: returns<PageLink & { name: string; plan: PlanView }>(),
+  },
+} as const satisfies Record<string, Spec>
+
 export const pageSpecs = {
   ui: {
     help: 'Give the link to a live page with the board, what needs you, the feed, files and plans',
@@ -69,6 +90,7 @@ export const pageSpecs = {
       /** Null for a home that is in no room. */
       status: Status | null
       needs: number
+      plansNeeding: number
       /** By the room's clock, which is the one that ends leases. */
       nowMs: number
     }>(),

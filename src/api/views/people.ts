@@ -49,3 +49,9 @@ export function roomView({ home }: LocalPeer, room: OpenRoom): RoomView {
     member: room.hosted().length > 0,
   }
 }
+
+/** The home's rooms, less those that are plans. */
+export const roomViews = (peer: LocalPeer): RoomView[] =>
+  peer.home.settings.rooms
+    .flatMap(({ id, plan }) => (plan ? [] : (peer.room(id) ?? [])))
+    .map((room) => roomView(peer, room))

@@ -15,7 +15,10 @@ import { othersIn, sharedCursors } from './cursors.ts'
 import { exactText } from './exact-text.ts'
 
 export function Editor({ me, path }: { me: string; path: string }) {
-  const { data, error } = useLive('page.text', { path })
+  const { data: latest, error } = useLive('page.text', { path })
+  // A version whose content is still on its way must not close the editor under someone's hands.
+  const opened = useRef(latest)
+  const data = (opened.current = error?.code === 'content_missing' ? opened.current : latest)
   if (error?.code === 'not_text')
     return (
       <Empty icon="file" title="This file is not text">

@@ -1,5 +1,13 @@
 import { EditorState, type Extension, type Text } from '@codemirror/state'
-import { Decoration, EditorView, highlightSpecialChars, keymap, MatchDecorator, ViewPlugin, type Command } from '@codemirror/view'
+import {
+  Decoration,
+  EditorView,
+  highlightSpecialChars,
+  keymap,
+  MatchDecorator,
+  ViewPlugin,
+  type Command,
+} from '@codemirror/view'
 
 /** The editor's own list, less the carriage return that ends a line. */
 // oxlint-disable-next-line no-control-regex

@@ -26,6 +26,10 @@ export function Form({ send, class: kind = 'stack', children }: FormProps) {
         const fields = [...new FormData(form, event.submitter)].filter(([, value]) => value !== '')
         run((session) => send(Object.fromEntries(fields) as Typed, session).then(() => form.reset()))
       }}
+      // The second click of two may land on the form that has moved up into this one's place.
+      onClick={(event) =>
+        event.detail > 1 && event.target instanceof HTMLButtonElement && event.preventDefault()
+      }
       onKeyDown={(event) => {
         const [only, another] = event.currentTarget.querySelectorAll('button:not([type=button])')
         if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !another)
@@ -110,3 +114,10 @@ export function arrowsAmong(group: string, item: string, areRows = false) {
     items[Math.min(at + (areRows ? across : down), items.length - 1)]?.focus()
   }
 }
+
+/** Selected at a touch, since a page on plain http may not write to the clipboard. */
+export const ToCopy = ({ label, text }: { label: string; text: string }) => (
+  <Field label={label}>
+    <input readOnly value={text} onFocus={({ currentTarget }) => currentTarget.select()} />
+  </Field>
+)

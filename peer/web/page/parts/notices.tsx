@@ -2,11 +2,26 @@ import type { ComponentChildren } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { MeshError } from '../../../../src/errors.ts'
 import { Icon, type IconName } from './icon.tsx'
-import { visible, type Tone } from './text.tsx'
+import { Command, visible, type Tone } from './text.tsx'
 
 const TOAST_MS = 4000
 
-export const sentence = (message: string) => visible(/[.?!]$/.test(message) ? message : `${message}.`)
+/** Messages are worded to follow a code. Any other first word may be a name, which keeps its case. */
+const PLAIN_START = /^(a|an|cannot|everyone|it|its|no|nobody|nothing|only|that|the|there|this|you|your) /
+
+export function sentence(message: string): string {
+  const begun = message.replace(PLAIN_START, (word) => word.charAt(0).toUpperCase() + word.slice(1))
+  return visible(/[.?!]$/.test(begun) ? begun : `${begun}.`)
+}
+
+/** A remedy, with the commands in it set apart. */
+export const Hint = ({ text }: { text: string }) => (
+  <>
+    {visible(text)
+      .split(/(`[^`]+`|(?<=: )meshl? [^`]*$)/)
+      .map((part, at) => (at % 2 === 0 ? part : <Command>{part.replaceAll('`', '')}</Command>))}
+  </>
+)
 
 export const Banner = (props: { tone: Tone; title: string; children?: ComponentChildren }) => (
   <div class={`banner ${props.tone}`} role={props.tone === 'bad' ? 'alert' : 'status'}>
@@ -21,7 +36,7 @@ export const Banner = (props: { tone: Tone; title: string; children?: ComponentC
 export const Problem = ({ error }: { error?: MeshError }) =>
   error ? (
     <Banner tone="bad" title={sentence(error.message)}>
-      {visible(error.hint)}
+      <Hint text={error.hint} />
     </Banner>
   ) : null
 

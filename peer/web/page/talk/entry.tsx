@@ -1,6 +1,5 @@
 import type { ComponentChildren } from 'preact'
 import type { EntryView } from '../../../../src/api/results.ts'
-import { sentence } from '../parts/notices.tsx'
 import { Avatar, Badge, Prose, Provisional, visible, Words } from '../parts/text.tsx'
 import { When } from '../parts/time.tsx'
 import { hrefOf } from '../route.ts'
@@ -20,7 +19,7 @@ const VERBS: Record<string, string> = {
   signal: 'is',
   'decide.request': 'asked',
   'decide.resolve': 'answered',
-  'escalate.ack': 'took escalation',
+  'escalate.ack': 'took an escalation',
   'file.write': 'wrote',
   'file.delete': 'deleted',
   'file.lock': 'locked',
@@ -38,6 +37,9 @@ const VERBS: Record<string, string> = {
   'key.rotate': 'changed keys',
   'peer.ready': 'caught up',
 }
+
+/** The id of a question or escalation is for typing, which nobody does here. */
+const LEADING_ID = /^[0-9a-f]{12}( to |: |$)/
 
 export const TaskLink = ({ taskRef }: { taskRef: string }) => (
   <a class="ref" href={hrefOf({ view: 'board', subject: taskRef })}>
@@ -72,7 +74,7 @@ export function Entry({ entry, isWithinTask, repliesTo, children }: Props) {
                 <Words text={path} />
               </a>
             )}{' '}
-            {detail && <Words text={detail} />}
+            {detail && <Words text={detail.replace(LEADING_ID, '')} />}
           </span>
           {entry.void && <Badge tone="bad">{entry.late ? 'late' : 'void'}</Badge>}
           <Provisional settled={entry.settled} />
@@ -86,7 +88,7 @@ export function Entry({ entry, isWithinTask, repliesTo, children }: Props) {
         )}
         {!isRepeated && <Prose text={entry.body} />}
         {artifact && <code class="artifact">{visible(artifact)}</code>}
-        {entry.void && <p class="muted">Without effect: {sentence(entry.void.message)}</p>}
+        {entry.void && <p class="muted">Without effect: {visible(entry.void.message)}</p>}
       </div>
     </li>
   )

@@ -1,8 +1,8 @@
 import type { MemberView, Status } from '../../../../src/api/results.ts'
 import { useLive } from '../live.ts'
 import { Heading } from '../parts/controls.tsx'
-import { Banner, Pending, sentence } from '../parts/notices.tsx'
-import { Badge, Command, Facts, Person, Prose, Provisional, visible, Words } from '../parts/text.tsx'
+import { Banner, Hint, Pending, sentence } from '../parts/notices.tsx'
+import { Badge, Command, Facts, Person, Prose, Provisional, Words } from '../parts/text.tsx'
 import { When } from '../parts/time.tsx'
 
 const CONDITIONS = { working: 'good', stuck: 'bad', gone: 'plain' } as const
@@ -25,7 +25,7 @@ export function People({ me, status }: { me: string; status: Status }) {
       </div>
       {status.notes.map(({ code, message, remedy }) => (
         <Banner key={message} tone={code === 'one_voter' ? 'plain' : 'warn'} title={sentence(message)}>
-          {visible(remedy)}
+          <Hint text={remedy} />
         </Banner>
       ))}
       {!data && <Pending error={error} />}

@@ -145,9 +145,12 @@ function Card({ task }: { task: TaskView }) {
   const isOpen = task.state === 'ANNOUNCED'
   return (
     <a class={boxFor('card', task.settled)} href={hrefOf({ view: 'board', subject: task.ref })}>
-      <h3>
-        <Words text={task.ref} />
-      </h3>
+      <header>
+        <h3>
+          <Words text={task.ref} />
+        </h3>
+        {task.leaseEnds && <Countdown ends={task.leaseEnds} />}
+      </header>
       <Prose text={task.body} />
       <div class="row">
         {task.holder && <Person name={task.holder} />}
@@ -158,7 +161,6 @@ function Card({ task }: { task: TaskView }) {
         {isOpen && task.rejection && <Badge tone="bad">sent back</Badge>}
         {task.state === 'CANCELLED' && <Badge>cancelled</Badge>}
         <Provisional settled={task.settled} />
-        {task.leaseEnds && <Countdown ends={task.leaseEnds} />}
       </div>
     </a>
   )

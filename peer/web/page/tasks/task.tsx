@@ -86,14 +86,6 @@ function Deeds({ task: { ref, state, holder, blockedBy }, me }: { task: TaskView
   )
   return (
     <>
-      {!isOver && (
-        <Form send={act} class="row">
-          {state === 'ANNOUNCED' && blockedBy.length === 0 && button('claim', 'Claim', 'primary')}
-          {isHeld && button('renew', 'Renew')}
-          {isHeld && button('release', 'Release')}
-          {button('cancel', 'Cancel task', 'danger')}
-        </Form>
-      )}
       {isHeld && (
         <Form send={act} class="inline">
           <input name="artifact" required aria-label="Evidence" placeholder="A commit or URL as evidence" />
@@ -104,6 +96,14 @@ function Deeds({ task: { ref, state, holder, blockedBy }, me }: { task: TaskView
         <textarea name="body" required rows={1} dir="auto" aria-label="Note" placeholder="Add a note" />
         {button('inform', 'Add note')}
       </Form>
+      {!isOver && (
+        <Form send={act} class="row">
+          {state === 'ANNOUNCED' && blockedBy.length === 0 && button('claim', 'Claim', 'primary')}
+          {isHeld && button('renew', 'Renew')}
+          {isHeld && button('release', 'Release')}
+          {button('cancel', 'Cancel task', 'danger')}
+        </Form>
+      )}
     </>
   )
 }
