@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { work, type Delivery, type Job, type JobReport } from '../../src/api/worker.ts'
 import { MeshError } from '../../src/errors.ts'
@@ -20,6 +20,7 @@ export interface Typed {
 class Runner {
   private readonly processes = new Processes()
   private jobs = 0
+  private output?: Output
 
   constructor(
     private readonly command: readonly string[],
@@ -27,16 +28,15 @@ class Runner {
   ) {}
 
   /** A new name for each job, since a process that got away may still write to the last. */
-  private get folder(): string {
-    return join(this.processes.folder, String(this.jobs))
+  private get out(): string {
+    return join(this.processes.folder, `out-${this.jobs}`)
   }
 
   async perform({ task, signal }: Job): Promise<Delivery> {
-    const { folder, command } = this
-    const [input, out] = [join(folder, 'task'), join(folder, 'out')]
-    mkdirSync(out, { recursive: true })
-    writeFileSync(input, task.body.endsWith('\n') ? task.body : `${task.body}\n`)
-    const [output, complaints] = [new Output(folder), new Complaints()]
+    const { out, command } = this
+    mkdirSync(out)
+    const input = task.body.endsWith('\n') ? task.body : `${task.body}\n`
+    const [output, complaints] = [(this.output = new Output(this.processes.folder)), new Complaints()]
     const exit = await this.processes.run({
       command,
       env: { ...this.env, MESH_TASK: task.ref, MESH_FENCE: String(task.fence ?? ''), MESH_OUT: out },
@@ -53,7 +53,8 @@ class Runner {
 
   clear(): void {
     try {
-      rmSync(this.folder, { recursive: true, force: true })
+      this.output?.discard()
+      rmSync(this.out, { recursive: true, force: true })
     } catch (error) {
       process.stderr.write(`${safe((error as Error).message)}\n`)
     }

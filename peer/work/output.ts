@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { appendFileSync, readdirSync, renameSync } from 'node:fs'
+import { appendFileSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Delivery } from '../../src/api/worker.ts'
 import { caseless } from '../../src/files/path.ts'
@@ -13,7 +13,7 @@ const REASON_LENGTH = 1000
 export class Output {
   private readonly chunks: Buffer[] = []
   private size = 0
-  private readonly spill: string
+  private spill: string
 
   constructor(private readonly folder: string) {
     this.spill = join(folder, 'spill')
@@ -45,7 +45,12 @@ export class Output {
     for (let copy = 2; names.includes(name); copy++) name = `stdout-${copy}`
     const file = join(this.folder, name)
     renameSync(this.spill, file)
+    this.spill = file
     return { dir, file, body: `The output is in the file ${name} (${this.size} bytes).` }
+  }
+
+  discard(): void {
+    rmSync(this.spill, { force: true })
   }
 
   private flush(): void {

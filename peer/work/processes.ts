@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs'
+import { closeSync, constants, mkdtempSync, openSync, rmSync, unlinkSync, writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -20,7 +20,6 @@ const WATCHDOG =
 export interface Launch {
   readonly command: readonly string[]
   readonly env: NodeJS.ProcessEnv
-  /** The file that is its standard input. */
   readonly input: string
   /** Ends the command. So does an error thrown by a reader. */
   readonly signal: AbortSignal
@@ -50,7 +49,8 @@ export class Processes {
     stdio: ['pipe', 'ignore', 'ignore'],
   })
   /** Node's own pipes are sockets, which a script cannot open as /dev/stdout or /dev/stderr. */
-  private readonly fifos = ['stdout', 'stderr'].map((name) => join(this.folder, name))
+  private readonly fifos = ['fifo-out', 'fifo-err'].map((name) => join(this.folder, name))
+  private readonly inputFile = join(this.folder, 'input')
 
   constructor() {
     this.watchdog.stdin.on('error', () => undefined)
@@ -70,12 +70,14 @@ export class Processes {
         new Socket({ fd: openSync(fifo, constants.O_RDONLY | constants.O_NONBLOCK), writable: false }),
     )
     const drained = Promise.all(pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve))))
-    const stdio = [openSync(input, 'r'), ...this.fifos.map((fifo) => openSync(fifo, 'w'))]
+    writeFileSync(this.inputFile, input)
+    const stdio = [openSync(this.inputFile, 'r'), ...this.fifos.map((fifo) => openSync(fifo, 'w'))]
     let child
     try {
       child = spawn(program, args, { env, stdio, detached: true })
     } finally {
       stdio.forEach((descriptor) => closeSync(descriptor))
+      unlinkSync(this.inputFile)
     }
     const { pid } = child
     this.watchdog.stdin.write(`${pid ?? ''}\n`)

@@ -104,7 +104,10 @@ export class SocketClient implements Client {
         'Send it in parts.',
       )
     }
+    // Calls that are made together arrive together, and so share a sync.
+    this.socket.cork()
     this.socket.write(`${line}\n`)
+    process.nextTick(() => this.socket.uncork())
   }
 
   private take(reply: Reply): void {

@@ -40,23 +40,33 @@ export type Tally = Record<JobReport['outcome'], number>
 
 /** Claims ready tasks and performs them, one at a time. A task that fails here is left to other workers. */
 export async function work(client: Client, perform: Perform, options: WorkOptions = {}): Promise<Tally> {
-  const { room, as, lease, provisional, timeout, signal } = options
+  const { room, as, lease, provisional, once, signal } = options
   const tally: Tally = { delivered: 0, released: 0, lost: 0 }
-  const except: string[] = []
-  for (let jobs = 0; !signal?.aborted && !(options.once && jobs > 0); jobs++) {
+  const failed: string[] = []
+  const claimNext = async (except: string[], timeout: WorkOptions['timeout']) => {
     const input = { room, as, lease, provisional, timeout, except, key: randomUUID() }
-    const claimed = await despiteRestarts(() => client.call('jobs.claim', input, { signal }), signal).catch(
-      (error: MeshError) => {
-        if (signal?.aborted || (jobs > 0 && error.code === 'nothing_ready')) return undefined
-        throw error
-      },
-    )
-    if (!claimed) break
-    const claim = new HeldClaim(client, claimed, options)
-    const report = await claim.carryOut(perform)
-    if (report.outcome !== 'delivered' && !claim.hasRunOut) except.push(report.task)
+    const claimed = await despiteRestarts(() => client.call('jobs.claim', input, { signal }), signal)
+    return new HeldClaim(client, claimed, options)
+  }
+  const awaitNext = (isFirst: boolean) =>
+    claimNext(failed, options.timeout).catch((error: MeshError) => {
+      if (signal?.aborted || (!isFirst && error.code === 'nothing_ready')) return undefined
+      throw error
+    })
+
+  let claim = signal?.aborted ? undefined : await awaitNext(true)
+  while (claim) {
+    const { ref } = claim
+    let ahead: Promise<HeldClaim | undefined> | undefined
+    // A claim that goes with the last delivery shares its sync, frame and seal.
+    const claimAhead = () => {
+      if (!once && !signal?.aborted) ahead = claimNext([...failed, ref], 0).catch(() => undefined)
+    }
+    const report = await claim.carryOut(perform, claimAhead)
+    if (report.outcome !== 'delivered' && !claim.hasRunOut) failed.push(ref)
     tally[report.outcome]++
     await options.onReport?.(report)
+    claim = (await ahead) ?? (once || signal?.aborted ? undefined : await awaitNext(false))
   }
   return tally
 }
@@ -67,7 +77,8 @@ class HeldClaim {
   private readonly watch = new AbortController()
   private readonly under: Pick<Input<'jobs.hold'>, 'ref' | 'claim' | 'room' | 'as'>
   private deadline?: NodeJS.Timeout
-  private endsAtMs = 0
+  private endsAtMs: number
+  readonly ref: string
   private lostBy?: Error
   /** It was lost to time, and by nobody's decision, so the task is worth another try. */
   hasRunOut = false
@@ -77,16 +88,19 @@ class HeldClaim {
     private readonly claimed: Output<'jobs.claim'>,
     private readonly options: WorkOptions,
   ) {
+    this.ref = claimed.task.ref
+    this.endsAtMs = Date.now() + claimed.term.leftMs
     this.under = { ref: claimed.task.id, claim: claimed.entry, room: options.room, as: options.as }
   }
 
-  async carryOut(perform: Perform): Promise<JobReport> {
-    const { task, term } = this.claimed
+  /** `onSent` is called when a delivery with no files to take in is on its way. */
+  async carryOut(perform: Perform, onSent: () => void): Promise<JobReport> {
+    const { task } = this.claimed
     const { signal, once, provisional } = this.options
     const stop = () => this.job.abort(new Error('the worker was stopped'))
     if (signal?.aborted) stop()
     signal?.addEventListener('abort', stop)
-    this.endIn(term.leftMs)
+    this.endIn(this.endsAtMs - Date.now())
     const unwatched = setTimeout(
       () => void this.hold().catch((error: Error) => this.lose(error)),
       UNWATCHED_MS,
@@ -96,7 +110,9 @@ class HeldClaim {
       const delivery = await perform({ task, signal: this.job.signal })
       const patience = once && !provisional ? { wait: true, timeout: SETTLE_MS } : {}
       const input = { ...delivery, ...this.under, ...patience, key: randomUUID() }
-      const { entry, settled } = await despiteRestarts(() => this.client.call('deliver', input))
+      const delivering = despiteRestarts(() => this.client.call('deliver', input))
+      if (input.file === undefined && input.dir === undefined) onSent()
+      const { entry, settled } = await delivering
       return { task: task.ref, outcome: 'delivered', entry, settled }
     } catch (error) {
       return await this.giveUp(this.job.signal.aborted ? this.job.signal.reason : error)
@@ -125,10 +141,12 @@ class HeldClaim {
   private endIn(leftMs: number): void {
     this.endsAtMs = Date.now() + leftMs
     clearTimeout(this.deadline)
-    this.deadline = setTimeout(() => {
+    const runOut = () => {
       this.endsAtMs = 0
       this.lose(new Error('its lease ran out before a renewal was settled'))
-    }, leftMs)
+    }
+    if (leftMs > 0) this.deadline = setTimeout(runOut, leftMs)
+    else runOut()
   }
 
   private lose(error: Error): void {
@@ -139,7 +157,7 @@ class HeldClaim {
   }
 
   private async giveUp(cause: unknown): Promise<JobReport> {
-    const task = this.claimed.task.ref
+    const task = this.ref
     const reason = (cause instanceof Error ? cause.message : String(cause)).slice(0, MAX_REASON_LENGTH)
     const outcome = this.lostBy ? 'lost' : 'released'
     const input = { ...this.under, body: reason, key: randomUUID() }

@@ -7,6 +7,7 @@ import {
   found,
   gather,
   inStep,
+  numbered,
   pause,
   Peer,
   refusal,
@@ -166,4 +167,17 @@ test('a claim whose reply was lost is found again by its key', async () => {
   const { entry } = await ann.call('jobs.claim', { key: 'k' })
   await ann.stop()
   expect(await ann.call('jobs.claim', { key: 'k' })).toMatchObject({ entry, task: { ref: 'one' } })
+})
+
+test('a long queue is worked off in order, and what is urgent still goes before the rest of it', async () => {
+  const ann = await found(new Peer('ann'))
+  const refs = numbered('job-', 2500)
+  await ann.call('batch', { operations: refs.map((ref) => ({ op: 'announce', ref, body: ref })) })
+  const taken: string[] = []
+  for (let ref = ''; ref !== 'urgent'; taken.push(ref)) {
+    ref = (await ann.call('jobs.claim', { except: ['job-0'] })).task.ref
+    if (ref === 'job-1') await ann.announce('urgent', { priority: 1 })
+  }
+  expect(taken).toEqual([...refs.slice(1, taken.length), 'urgent'])
+  expect(taken.length).toBeLessThan(300)
 })

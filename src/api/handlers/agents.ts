@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto'
 import { MeshError } from '../../errors.ts'
 import { SECOND_MS } from '../../limits.ts'
 import { nameOf, tasks, type Task } from '../../room/records.ts'
-import { leaseOf } from '../../room/task-state.ts'
+import { isReady, leaseOf } from '../../room/task-state.ts'
 import type { Call, Handlers } from '../call.ts'
 import { taskNamed } from '../lookup.ts'
 import type { OpenRoom } from '../open-room.ts'
@@ -23,8 +23,28 @@ const SPREAD_MS = 10 * SECOND_MS
 const SPREAD_TASKS = 128
 const lastLostMs = new WeakMap<OpenRoom, number>()
 
-function choose({ room, view }: Call, except: ReadonlySet<unknown>): Task | undefined {
-  const ready = readyTasks(view).filter(({ ref }) => !except.has(ref))
+/** The front of a long queue is looked up only so often, or working it off would take the square of its length. */
+const LONG_QUEUE = 2000
+const FRONT_MS = SECOND_MS / 2
+const fronts = new WeakMap<OpenRoom, { readonly atMs: number; readonly tasks: Task[] }>()
+
+function frontOfQueue({ room, view }: Call, except: ReadonlySet<unknown>): Task[] {
+  const isWanted = (task: Task | undefined): task is Task => !!task && isReady(task) && !except.has(task.ref)
+  const known = fronts.get(room)
+  const recent = known && performance.now() - known.atMs < FRONT_MS ? known.tasks : []
+  const left = recent.map(({ id }) => view.get(tasks, id)).filter(isWanted)
+  if (left.length >= SPREAD_TASKS) return left
+  const ready = readyTasks(view).filter(isWanted)
+  fronts.set(room, {
+    atMs: performance.now(),
+    tasks: ready.length > LONG_QUEUE ? ready.slice(0, 3 * SPREAD_TASKS) : [],
+  })
+  return ready
+}
+
+function choose(call: Call, except: ReadonlySet<unknown>): Task | undefined {
+  const { room } = call
+  const ready = frontOfQueue(call, except)
   const isContended = performance.now() - (lastLostMs.get(room) ?? -Infinity) < SPREAD_MS
   if (ready.length === 0 || (room.engine.canSettle && !isContended)) return ready[0]
   const equals = ready.slice(0, SPREAD_TASKS).filter(({ priority }) => priority === ready[0]?.priority)
