@@ -1,3 +1,4 @@
+import { isDamage } from './damage.ts'
 import type { RefusalCode } from './room/rule.ts'
 
 /** By the exit code that the command line gives them. Every refusal of the fold is a 1 as well. */
@@ -103,6 +104,11 @@ export class MeshError extends Error {
 
   static from(error: unknown): MeshError {
     if (error instanceof MeshError) return error
+    if (isDamage(error)) {
+      const hint =
+        'A snapshot is rebuilt by itself, so try again. If this stays, refill the store with: mesh room repair'
+      return new MeshError('damaged', `this peer's copy of the room is damaged: ${error.message}`, hint)
+    }
     const { message, code, cause } = error as Partial<NodeJS.ErrnoException>
     if ((error as NodeJS.ErrnoException).syscall !== undefined || code?.startsWith('LEVEL_')) {
       const detail = cause instanceof Error ? `${message}: ${cause.message}` : String(message)

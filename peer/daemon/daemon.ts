@@ -50,12 +50,12 @@ export async function runDaemon(home: string, silenceMs?: number): Promise<void>
   }
   let isStopping = false
 
-  const stop = (reason: string, exitCode = 0) => {
+  const stop = (reason: string) => {
     if (isStopping) return
     isStopping = true
     log(`stopping: ${reason}`)
     stopListening()
-    const exit = () => process.exit(exitCode)
+    const exit = () => process.exit()
     setTimeout(exit, STOP_MS)
     // One more turn lets the replies to calls that were cut short go out.
     void doors
@@ -64,12 +64,7 @@ export async function runDaemon(home: string, silenceMs?: number): Promise<void>
       .finally(() => setImmediate(exit))
   }
 
-  // After a failed write, memory is ahead of the disk. The next command starts a daemon from what is there.
-  const peer = await LocalPeer.open(home, {
-    silenceMs,
-    log,
-    onFailure: (error) => stop(`error: ${error.message}`, 4),
-  })
+  const peer = await LocalPeer.open(home, { silenceMs, log })
   const doors = new Doors(peer)
   const stopListening = await serve(home, async (op, input, options) => {
     if (isOperation(op)) return dispatch(peer, op, input, options).finally(() => doors.changes.nudge())

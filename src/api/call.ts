@@ -1,7 +1,7 @@
 import type { Pin } from '../engine/chain.ts'
 import { keys } from '../engine/layout.ts'
 import { MeshError, type ErrorCode } from '../errors.ts'
-import type { EntryId } from '../log/ids.ts'
+import type { EntryId, RoomId } from '../log/ids.ts'
 import type { Member } from '../room/records.ts'
 import type { State } from '../room/state.ts'
 import { notInitialised } from '../store/paths.ts'
@@ -127,11 +127,17 @@ export class Call {
   }
 
   roomNamed(name: string | undefined): OpenRoom {
+    const id = this.roomIdOf(name)
+    const fault = this.peer.outages.faultOf(id)
+    const room = fault ? undefined : this.peer.room(id)
+    if (room) return room
+    throw fault ?? new MeshError('daemon', 'the room is being opened anew', 'Run the command again.')
+  }
+
+  roomIdOf(name: string | undefined): RoomId {
     const { rooms, current } = this.peer.home.settings
     const id = name === undefined ? current : rooms.find((room) => room.name === name || room.id === name)?.id
-    const room = id && this.peer.room(id)
-    if (room) return room
-    if (id) throw new MeshError('daemon', 'the room is being opened anew', 'Run the command again.')
+    if (id) return id
     if (name !== undefined)
       throw new MeshError(
         'unknown_room',

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { isDamage } from '../damage.ts'
 import { MeshError } from '../errors.ts'
 import { Call, type Handlers } from './call.ts'
 import { agentHandlers } from './handlers/agents.ts'
@@ -15,6 +16,7 @@ import { planAnswerHandlers } from './handlers/plan-answers.ts'
 import { planGuestHandlers } from './handlers/plan-guests.ts'
 import { planVerdictHandlers } from './handlers/plan-verdicts.ts'
 import { planHandlers } from './handlers/plans.ts'
+import { repairHandlers } from './handlers/repair.ts'
 import { roomHandlers } from './handlers/rooms.ts'
 import { talkHandlers } from './handlers/talk.ts'
 import { taskHandlers } from './handlers/tasks.ts'
@@ -54,6 +56,7 @@ const handlers: Handlers<Operation> = {
   ...networkHandlers,
   ...doctorHandlers,
   ...archiveHandlers,
+  ...repairHandlers,
   ...fileHandlers,
   ...transferHandlers,
   ...accessHandlers,
@@ -74,13 +77,16 @@ export async function dispatch<O extends Operation>(
   options: CallOptions<O>,
   onWritten?: () => void,
 ): Promise<Output<O>> {
+  let call: Call | undefined
   try {
     const input = checkInput(operation, given)
-    const call = new Call(peer, operation, input, options.signal, onWritten)
+    if (peer.outages.retrying) await peer.outages.retrying
+    call = new Call(peer, operation, input, options.signal, onWritten)
     const output = await handlers[operation](input, call, (items) => options.onItems?.(items))
     await call.touched?.synced()
     return output
   } catch (error) {
+    if (isDamage(error)) call?.touched?.engine.fail(error)
     const failure = MeshError.from(error)
     if (failure.code === 'internal') peer.log(`${operation}: ${(error as Error).stack}`)
     throw failure

@@ -1,20 +1,23 @@
+import { isDamage, intact } from '../damage.ts'
 import type { Pin } from '../engine/chain.ts'
-import { plant, rewind } from '../engine/setup.ts'
-import type { MeshError } from '../errors.ts'
+import { keys } from '../engine/layout.ts'
+import { decodeFounding, plant, rewind } from '../engine/setup.ts'
 import { present } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
 import type { Entry } from '../log/entry.ts'
-import type { RoomId } from '../log/ids.ts'
+import { asBuffer, type RoomId } from '../log/ids.ts'
 import { loadSodium } from '../plan/group.ts'
 import { foundsPlan } from '../room/performatives.ts'
 import { roomOf } from '../room/records.ts'
 import { Home } from '../store/home.ts'
 import { RoomStore } from '../store/room-store.ts'
+import { setAside } from '../store/wreck.ts'
 import { admitJoiner } from './admission.ts'
 import { Codes } from './codes.ts'
 import { Connectivity } from './connectivity.ts'
 import { Mail } from './mail/mail.ts'
 import { OpenRoom } from './open-room.ts'
+import { Outages } from './outages.ts'
 import { Desk } from './plans/desk.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
 import { LiveDoor } from './share/live-door.ts'
@@ -26,8 +29,6 @@ export interface PeerOptions {
   /** How long a participant may be silent before it is signalled stuck or gone. */
   readonly silenceMs?: number
   readonly log?: (line: string) => void
-  /** A write to disk failed. The peer must be closed and opened again. */
-  readonly onFailure?: (error: MeshError) => void
 }
 
 /** Runs one of the engine's steps on a store that no engine has open. */
@@ -41,17 +42,25 @@ export class LocalPeer {
   readonly liveDoor: LiveDoor
   readonly desk: Desk
   readonly mail: Mail
+  readonly outages = new Outages(this)
   private readonly opened = new Map<RoomId, { room: OpenRoom; presence: Presence; share: Share }>()
   private readonly turns = new Turns()
+  private doubtsVotes: boolean
 
   private constructor(
     readonly home: Home,
     private readonly options: PeerOptions,
     stores: readonly Loaded[],
   ) {
+    this.doubtsVotes = home.isCopy
     this.desk = new Desk(home, (line) => this.log(line))
-    for (const loaded of stores) this.start(loaded)
-    if (home.isCopy) for (const room of this.rooms) room.setSuspect(true)
+    for (const loaded of stores) {
+      try {
+        this.start(loaded)
+      } catch (error) {
+        this.outages.report(loaded.id, error)
+      }
+    }
     this.connectivity = new Connectivity({
       home,
       rooms: () => this.rooms,
@@ -71,14 +80,21 @@ export class LocalPeer {
     if (home.settings.rooms.some(({ plan }) => plan)) await loadSodium()
     const loads = await Promise.allSettled(home.settings.rooms.map(({ id }) => load(home, id)))
     const stores = loads.filter((load) => load.status === 'fulfilled').map(({ value }) => value)
-    const failed = loads.find((load) => load.status === 'rejected')
-    if (failed) {
+    const failed = loads.find((load) => load.status === 'rejected' && !isDamage(load.reason))
+    if (failed?.status === 'rejected') {
       await Promise.all([home, ...stores.map(({ store }) => store)].map((open) => open.close()))
       throw failed.reason
     }
     const peer = new LocalPeer(home, options, stores)
+    // One damaged room does not keep the others shut.
+    for (const [at, { id }] of home.settings.rooms.entries()) {
+      const load = loads[at]
+      if (load?.status === 'rejected') peer.outages.report(id, load.reason)
+    }
+    await peer.turns.idle
     // The doubt must be on disk before the evidence for it is replaced.
     if (home.isCopy) await Promise.all(peer.rooms.map((room) => room.synced()))
+    peer.doubtsVotes = false
     home.stamp()
     return peer
   }
@@ -110,14 +126,29 @@ export class LocalPeer {
       const { id } = founding
       const known = this.room(id)
       if (known) return known
+      const fault = this.outages.faultOf(id)
+      if (fault) throw fault
       const plan = foundsPlan(founding) || undefined
       if (plan) await loadSodium()
-      const loaded = await load(home, id, (store) => onStore((done) => plant(store, founding, pin, done)))
+      const loaded = await load(
+        home,
+        id,
+        (store) => onStore((done) => plant(store, founding, pin, done)),
+        true,
+      )
       const room = this.start(loaded)
       const wanted = plan ? shortId(id) : roomOf(room.settled).name
       const isTaken = home.settings.rooms.some(({ name }) => name === wanted)
       home.change({
-        rooms: [...home.settings.rooms, { id, name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted, plan }],
+        rooms: [
+          ...home.settings.rooms,
+          {
+            id,
+            name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted,
+            plan,
+            founding: asBuffer(founding.bytes).toString('base64'),
+          },
+        ],
       })
       this.connectivity.serve(room)
       this.mail.serve()
@@ -131,17 +162,40 @@ export class LocalPeer {
       const resident = await store.load()
       await onStore((done) => rewind(store, resident, shared, pin, done))
     }
+    return this.reopen(id, change)
+  }
+
+  /** Closes a room if it is open, lets `first` change its store, and opens it from what is then on disk. */
+  reopen(id: RoomId, first?: Preparation, isNew = false): Promise<OpenRoom> {
     return this.turns.take(async () => {
-      await this.stop(id, 'the room is being opened anew')
-      const room = this.start(await load(this.home, id, change))
+      if (this.opened.has(id)) await this.stop(id, 'the room is being opened anew')
+      if (isNew) setAside(this.home.roomPath(id))
+      const room = this.start(await load(this.home, id, first, isNew))
+      this.outages.end(id)
       this.connectivity.serve(room)
       this.mail.serve()
       return room
     })
   }
 
+  /** Sets a room's store aside and starts another from the first entry. Its votes were in that store, so it casts no more. */
+  replant(id: RoomId, first: Preparation): Promise<OpenRoom> {
+    const stored = this.home.settings.rooms.find((room) => room.id === id)?.founding ?? ''
+    const founding = intact(
+      decodeFounding(Buffer.from(stored, 'base64')),
+      "the room's first entry in home.json",
+    )
+    const prepare = async (store: RoomStore) => {
+      await first(store)
+      await store.put([[keys.doubt, '{}']])
+      await onStore((done) => plant(store, founding, undefined, done))
+    }
+    return this.reopen(id, prepare, true)
+  }
+
   /** Tells the others that its participants are gone, if they are there to hear it. */
   async close(): Promise<void> {
+    this.outages.stop()
     await this.turns.idle
     await this.liveDoor.close()
     await this.desk.close()
@@ -165,12 +219,27 @@ export class LocalPeer {
   }
 
   private start({ id, store, resident }: Loaded): OpenRoom {
-    const { silenceMs = DEFAULT_SILENCE_MS, onFailure } = this.options
-    const room = new OpenRoom(id, this.home, store, resident, (error) => onFailure?.(error))
+    const { silenceMs = DEFAULT_SILENCE_MS } = this.options
+    let room: OpenRoom
+    try {
+      room = new OpenRoom(id, this.home, store, resident, (error) => this.onFailure(id, error))
+    } catch (error) {
+      void this.turns.take(() => store.close())
+      throw error
+    }
+    if (this.doubtsVotes) room.setSuspect(true)
     const share = new Share(room, this.home, resident, (error) => this.log(`files: ${String(error)}`))
     this.desk.attend(room)
     this.opened.set(id, { room, share, presence: new Presence(room, silenceMs) })
     return room
+  }
+
+  private onFailure(id: RoomId, error: unknown): void {
+    const room = this.room(id)
+    this.turns
+      .take(async () => this.room(id) === room && this.stop(id))
+      .catch((failure: unknown) => this.log(`closing a room: ${String(failure)}`))
+    this.outages.report(id, error)
   }
 
   private async stop(id: RoomId, reason?: string): Promise<void> {
@@ -185,10 +254,11 @@ export class LocalPeer {
   }
 }
 
+type Preparation = (store: RoomStore) => Promise<void>
 type Loaded = Awaited<ReturnType<typeof load>>
 
-async function load(home: Home, id: RoomId, first?: (store: RoomStore) => Promise<void>) {
-  const store = await RoomStore.open(home.roomPath(id))
+async function load(home: Home, id: RoomId, first?: Preparation, isNew = false) {
+  const store = await RoomStore.open(home.roomPath(id), isNew)
   try {
     await first?.(store)
     return { id, store, resident: await store.load() }

@@ -68,7 +68,7 @@ export class OpenRoom {
       resident,
     )
     this.book = new AddressBook(this.engine.journal)
-    this.doubt = this.recall<Doubt>('doubt')
+    this.doubt = this.engine.journal.record(keys.doubt) as Doubt | undefined
   }
 
   get nowMs(): number {
@@ -86,7 +86,7 @@ export class OpenRoom {
   }
 
   setSuspect(isSuspect: boolean): void {
-    this.remember('doubt', (this.doubt = isSuspect ? {} : undefined))
+    this.engine.journal.put(keys.doubt, (this.doubt = isSuspect ? {} : undefined))
   }
 
   /** Its user vouches that the home was only moved. */
@@ -249,7 +249,7 @@ export class OpenRoom {
     if (!need(this.engine.view(), peers, self.key).ready) this.engine.write(author, 'peer.ready', {})
     if (!mustTellDoubt) return
     const written = this.engine.write(author, 'peer.moved', {}, 'afterSync')
-    if ('entry' in written) this.remember('doubt', (this.doubt = { entry: written.entry.id }))
+    if ('entry' in written) this.engine.journal.put(keys.doubt, (this.doubt = { entry: written.entry.id }))
     else this.doubtRefusedIn = roster
   }
 }

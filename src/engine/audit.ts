@@ -1,3 +1,4 @@
+import { Damage } from '../damage.ts'
 import { hasSignatureOf, scopeOf, sha256 } from '../log/crypto.ts'
 import { decodeEntry, dependenciesOf, type Entry } from '../log/entry.ts'
 import type { EntryId } from '../log/ids.ts'
@@ -11,9 +12,6 @@ import type { Ledger } from './ledger.ts'
 import { certifiersOf, follows } from './proof.ts'
 import { BEFORE_FOUNDING, foldSeal, foundingSeal, type Head } from './settled.ts'
 import { decodeFounding } from './setup.ts'
-
-/** Says which entry or seal is wrong, and how. */
-export class Damage extends Error {}
 
 /** Checks a room from its first entry on, taking nothing on trust: not even what a majority has certified. */
 export class Auditor {

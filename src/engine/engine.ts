@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { isDamage } from '../damage.ts'
 import { MAX_SEAL_BYTES, MAX_TIME_MS, MAX_UNSYNCED_BYTES, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
@@ -44,7 +45,7 @@ export interface Host {
   /** An entry is new here. What the host journals now is synced with it, but the state may not show it yet. */
   onEntry?(entry: Entry): void
   readonly checkAhead?: CheckAhead
-  /** A write failed. The engine has stopped, and a new one must be made from the store. */
+  /** A write failed, or what was read is damaged. The engine has stopped, and a new one must be made from the store. */
   onFailure(error: Error): void
 }
 
@@ -226,7 +227,35 @@ export class Engine {
   }
 
   receive(link: Link, encoded: Uint8Array): void {
-    if (this.isStopped || link.isClosing || !this.wires.has(link)) return
+    if (!link.isClosing && this.wires.has(link)) this.whileIntact(() => this.takeFrame(link, encoded))
+  }
+
+  /** Does all that is due. Inputs only mark work, so whatever came in together is sealed, synced and sent together. */
+  run(): void {
+    this.whileIntact(() => this.step())
+  }
+
+  stop(): void {
+    this.isStopped = true
+    for (const wire of this.wires.values()) wire.close()
+  }
+
+  fail(error: Error): void {
+    if (this.isStopped) return
+    this.stop()
+    this.host.onFailure(error)
+  }
+
+  private whileIntact(work: () => void): void {
+    try {
+      if (!this.isStopped) work()
+    } catch (error) {
+      if (!isDamage(error)) throw error
+      this.fail(error)
+    }
+  }
+
+  private takeFrame(link: Link, encoded: Uint8Array): void {
     this.hear(link)
     const nowMs = link.heardMs
     for (const message of decodeCbor(encoded, frame) ?? []) {
@@ -238,9 +267,7 @@ export class Engine {
     this.wakeAt(-Infinity)
   }
 
-  /** Does all that is due. Inputs only mark work, so whatever came in together is sealed, synced and sent together. */
-  run(): void {
-    if (this.isStopped) return
+  private step(): void {
     const nowMs = this.host.clock.steadyMs()
     this.wakeMs = -Infinity
     this.replicator.refresh(nowMs)
@@ -257,11 +284,6 @@ export class Engine {
     this.host.onChange()
   }
 
-  stop(): void {
-    this.isStopped = true
-    for (const wire of this.wires.values()) wire.close()
-  }
-
   /** A sync is the dearest step, so one that nobody waits for is put off to share the next. Returns until when. */
   private commit(nowMs: number): number {
     const { journal } = this
@@ -270,11 +292,7 @@ export class Engine {
     if (!journal.isAwaited && nowMs < this.commitMs && journal.unsyncedBytes < MAX_SEAL_BYTES)
       return this.commitMs
     this.commitMs = Infinity
-    journal.commit((error) => {
-      if (!error) return this.wakeAt(-Infinity)
-      this.stop()
-      this.host.onFailure(error)
-    })
+    journal.commit((error) => (error ? this.fail(error) : this.wakeAt(-Infinity)))
     return Infinity
   }
 

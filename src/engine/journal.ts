@@ -1,3 +1,5 @@
+import { parseStored } from '../damage.ts'
+
 /** What a room's store holds under a key: raw bytes, or JSON as text. */
 export type Stored = Uint8Array | string
 
@@ -58,7 +60,7 @@ export class Journal {
     const batch = this.batchWith(key)
     if (batch) return batch.changes.get(key)
     const text = this.store.text(key)
-    return text === undefined ? undefined : JSON.parse(text)
+    return text === undefined ? undefined : parseStored(text)
   }
 
   /** Calls back once everything written so far is on disk. */

@@ -1,3 +1,5 @@
+import { parseStored } from '../damage.ts'
+
 const padded = (number: number) => number.toString(16).padStart(12, '0')
 
 /** Everything under this prefix follows from the blocks. It can be deleted, and is then folded again. */
@@ -12,6 +14,7 @@ export type ResidentRows = ReadonlyMap<string, Uint8Array>
 
 /** The keys of a room's store. */
 export const keys = {
+  blocks: 'b/',
   block: (seal: number) => `b/${padded(seal)}`,
   tail: (arrival?: number) => `${KEPT}tail/${arrival === undefined ? '' : padded(arrival)}`,
   /** Content that an entry refers to, and that has not all arrived. */
@@ -27,9 +30,11 @@ export const keys = {
   voids: (seal: number) => `${DERIVED}v/${padded(seal)}`,
   /** What only this peer knows: invites, addresses, retry keys, read marks. */
   local: (key: string) => `l/${key}`,
+  /** Set while this peer may have forgotten votes. */
+  doubt: 'l/doubt',
 }
 
-export const parseRecord = (bytes: Uint8Array): unknown => JSON.parse(Buffer.from(bytes).toString())
+export const parseRecord = (bytes: Uint8Array): unknown => parseStored(Buffer.from(bytes).toString())
 
 export function residentRecord(rows: ResidentRows, key: string): unknown {
   const bytes = rows.get(key)

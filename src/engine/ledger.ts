@@ -1,10 +1,10 @@
-import { present } from '../invariant.ts'
+import { Damage, intact } from '../damage.ts'
 import { PAGE_BYTES } from '../limits.ts'
 import { decodeEntry, type Entry } from '../log/entry.ts'
 import type { EntryId, Hash } from '../log/ids.ts'
 import type { Refusal } from '../room/rule.ts'
 import { decodeBlock, type Block } from '../seal/certificate.ts'
-import type { Seal } from '../seal/seal.ts'
+import { digestOf, type Seal } from '../seal/seal.ts'
 import type { Journal } from './journal.ts'
 import { keys, residentRecord, type ResidentRows } from './layout.ts'
 import { BEFORE_FOUNDING, foldSeal, type Head, type Voids } from './settled.ts'
@@ -49,8 +49,13 @@ export class Ledger {
   /** Folds the next block that is stored but not in the snapshot, if there is one. */
   refoldNext(): boolean {
     const block = this.block(this.head.number + 1)
-    if (block) this.fold(block.seal, entriesOf(block))
-    return block !== undefined
+    if (!block) return false
+    const { seal } = block
+    const entries = entriesOf(block)
+    if (seal.previous !== this.head.hash || seal.digest !== digestOf(entries.map(({ id }) => id)))
+      throw new Damage(`seal ${this.head.number + 1} does not match its hashes`)
+    this.fold(seal, entries)
+    return true
   }
 
   has(id: EntryId): boolean {
@@ -65,7 +70,7 @@ export class Ledger {
 
   /** A seal's entries, from one index up to another. */
   read(seal: number, from = 0, to?: number): Logged[] {
-    const block = present(this.block(seal), 'a settled block')
+    const block = intact(this.block(seal), `seal ${seal}`)
     const voids = new Map(this.journal.record(keys.voids(seal)) as Voids | undefined)
     return entriesOf(block, from, to).map((entry, index) => ({
       entry,
@@ -77,7 +82,7 @@ export class Ledger {
   block(seal: number): Block | undefined {
     if (this.lastRead?.seal.number === seal) return this.lastRead
     const stored = this.journal.bytes(keys.block(seal))
-    return stored && (this.lastRead = present(decodeBlock(stored.subarray(1)), 'a readable block'))
+    return stored && (this.lastRead = intact(decodeBlock(stored.subarray(1)), `seal ${seal}`))
   }
 
   hashAt(seal: number): Hash | undefined {
@@ -88,7 +93,7 @@ export class Ledger {
   blocksAfter(seal: number): Uint8Array[] {
     const blocks: Uint8Array[] = []
     for (let number = seal + 1, size = 0; number <= this.head.number; number++) {
-      const stored = present(this.journal.bytes(keys.block(number)), 'a settled block')
+      const stored = intact(this.journal.bytes(keys.block(number)), `seal ${number}`)
       blocks.push(stored.subarray(1))
       size += stored.length
       if (size >= PAGE_BYTES && stored[0] === CHECKED[0]) break
@@ -115,7 +120,7 @@ export class Ledger {
   }
 }
 
-export const storedEntry = (bytes: Uint8Array): Entry => present(decodeEntry(bytes), 'a readable entry')
+export const storedEntry = (bytes: Uint8Array): Entry => intact(decodeEntry(bytes), 'an entry')
 
 export const entriesOf = ({ entries }: Block, from?: number, to?: number) =>
   entries.slice(from, to).map(storedEntry)

@@ -63,7 +63,11 @@ export function refold(
   const foldBatch = () => {
     const limit = size() + REFOLD_BATCH
     let more = true
-    while (more && size() < limit) more = ledger.refoldNext()
+    try {
+      while (more && size() < limit) more = ledger.refoldNext()
+    } catch (error) {
+      return done(error as Error, true)
+    }
     journal.put(keys.refolding, more || undefined)
     journal.commit((error) => (error || !more ? done(error, true) : foldBatch()))
   }

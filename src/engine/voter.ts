@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
-import { invariant, present } from '../invariant.ts'
+import { intact } from '../damage.ts'
+import { invariant } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
@@ -196,9 +197,11 @@ const encodePledge = ({ promised, voted }: Pledge) =>
 
 function decodePledge(stored: Uint8Array | undefined): Pledge {
   if (!stored) return { promised: 0 }
-  const [promised, voted] = present(decodeCbor(stored, storedPledge), 'a readable pledge')
+  const [promised, voted] = intact(decodeCbor(stored, storedPledge), "the voter's pledge")
   return {
     promised,
-    voted: voted ? { ballot: voted[0], seal: present(decodeSeal(voted[1]), 'a readable seal') } : undefined,
+    voted: voted
+      ? { ballot: voted[0], seal: intact(decodeSeal(voted[1]), "the voter's last vote") }
+      : undefined,
   }
 }

@@ -1,4 +1,4 @@
-import { closeSync, constants, fdatasync, openSync, readSync, writeSync } from 'node:fs'
+import { closeSync, constants, fdatasync, fstatSync, openSync, readSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { CHUNK_BYTES } from '../limits.ts'
@@ -10,6 +10,9 @@ import { Turns } from '../turns.ts'
 const MAX_UNSYNCED_BYTES = 256 * CHUNK_BYTES
 /** What a chunk counts for beside its bytes, so that empty ones are bounded too. */
 const EXTENT_BYTES = 1024
+
+/** The note of where the last indexed chunk ends. Without it, nothing in the file is written over. */
+export const CHUNKS_END = 'chunks-end'
 
 /** Small records beside a room's log, synced with its next batch. */
 export interface Notes {
@@ -66,7 +69,7 @@ export class ChunkStore {
   /** The caller owes that the hash is the chunk's, and may use its memory again at once. It waits only when the disk has fallen behind. */
   async add(hash: Hash, chunk: Uint8Array): Promise<void> {
     if (this.has(hash)) return
-    const start = (this.end ??= this.notes.recall<number>('chunks-end') ?? 0)
+    const start = (this.end ??= this.notes.recall<number>(CHUNKS_END) ?? fstatSync(this.file()).size)
     for (let done = 0; done < chunk.length;)
       done += writeSync(this.file(), chunk, done, chunk.length - done, start + done)
     this.end += chunk.length
@@ -100,7 +103,7 @@ export class ChunkStore {
     for (const [hash, extent] of batch) {
       if (this.unsynced.delete(hash)) this.notes.remember(`chunk/${hash}`, extent)
     }
-    this.notes.remember('chunks-end', end)
+    this.notes.remember(CHUNKS_END, end)
     // Only to start the sync, so that a cut transfer goes on from here. Whoever needs it synced waits for that itself.
     this.notes.synced().catch(() => undefined)
   }

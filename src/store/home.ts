@@ -15,7 +15,10 @@ const settings = z.object({
   format: z.literal(HOME_FORMAT),
   /** The first is the default. */
   participants: z.array(z.string()),
-  rooms: z.array(z.object({ id: entryId, name: z.string(), plan: z.optional(z.boolean()) })),
+  /** With each room its first entry, in base64: from that alone the other peers can fill a lost store again. */
+  rooms: z.array(
+    z.object({ id: entryId, name: z.string(), plan: z.optional(z.boolean()), founding: z.base64() }),
+  ),
   current: z.optional(entryId),
   /** The port on loopback, kept so that peers find this one again, and the addresses that the user added. */
   port: z.int(),

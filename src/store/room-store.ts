@@ -1,20 +1,27 @@
 import { Level } from 'level'
+import { Damage, intact } from '../damage.ts'
 import type { Store, Stored } from '../engine/journal.ts'
-import { DERIVED, keys, RESIDENT, type ResidentRows } from '../engine/layout.ts'
+import { DERIVED, keys, RESIDENT, residentRecord, type ResidentRows } from '../engine/layout.ts'
+import type { Head } from '../engine/settled.ts'
 import { refold } from '../engine/setup.ts'
-import { MeshError } from '../errors.ts'
 
 const AS_BYTES = { valueEncoding: 'buffer' } as const
 
-const under = (prefix: string) => ({ gte: prefix, lt: `${prefix}\x7f` })
+export const under = (prefix: string) => ({ gte: prefix, lt: `${prefix}\x7f` })
 
 /** One room's rows in a Level database of their own. */
 export class RoomStore implements Store {
   private constructor(private readonly db: Level<string, Stored>) {}
 
-  static async open(path: string): Promise<RoomStore> {
-    const db = new Level<string, Stored>(path)
-    await db.open()
+  /** Where LevelDB may create a database, it takes one that lost its CURRENT file for none, and deletes its tables. */
+  static async open(path: string, isNew: boolean): Promise<RoomStore> {
+    const db = new Level<string, Stored>(path, { createIfMissing: isNew })
+    await db.open().catch((error: Error) => {
+      const { code, message } = error.cause as NodeJS.ErrnoException
+      const isPassing =
+        code === 'LEVEL_LOCKED' || (code === 'LEVEL_IO_ERROR' && !message.includes('No such file'))
+      throw isPassing ? error : new Damage(message)
+    })
     return new RoomStore(db)
   }
 
@@ -42,19 +49,30 @@ export class RoomStore implements Store {
 
   /** The rows that an engine starts from. A snapshot that is missing or unfinished is folded first. */
   async load(): Promise<ResidentRows> {
-    if (!this.bytes(keys.block(0))) {
-      throw new MeshError(
-        'disk',
-        `the room's store at ${this.db.location} is gone or empty`,
-        'Put it back from a backup, or take the room out of "rooms" and "current" in home.json.',
-      )
-    }
+    intact(this.bytes(keys.block(0)), 'the first entry')
     if (!this.text(keys.head)) await this.db.clear(under(DERIVED))
     const resident = await this.resident()
     const folded = await new Promise<boolean>((resolve, reject) =>
       refold(this, resident, (error, folded) => (error ? reject(error) : resolve(folded))),
     )
-    return folded ? this.resident() : resident
+    const rows = folded ? await this.resident() : resident
+    // LevelDB drops what it cannot read of its journal without a word, which leaves a gap.
+    const { number } = residentRecord(rows, keys.head) as Head
+    const [last] = await this.db.keys({ ...under(keys.blocks), reverse: true, limit: 1 }).all()
+    if (last !== keys.block(number))
+      throw new Damage(`the seals do not end at ${number}, as the snapshot does`)
+    return rows
+  }
+
+  /** The next `load` folds it anew. */
+  dropSnapshot(): Promise<void> {
+    return this.put([[keys.head, undefined]])
+  }
+
+  put(changes: Iterable<[string, Stored | undefined]>): Promise<void> {
+    return new Promise((resolve, reject) =>
+      this.write(changes, (error) => (error ? reject(error) : resolve())),
+    )
   }
 
   async close(): Promise<void> {

@@ -73,6 +73,19 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
     told('Left the room; its log stays readable here', settled),
     ...(settled ? [] : ['Keep the daemon running until `mesh status` shows nothing provisional.']),
   ],
+  'room.repair': ({ room, wasDamaged, settled, pending, stranded, setAside }) => [
+    `${wasDamaged ? 'Refilled' : 'Nothing is damaged in'} ${bold(room.name)}, which has ${settled} settled and ${pending} provisional entries`,
+    ...(wasDamaged
+      ? ['This peer may have forgotten votes, so it casts none for now. See how to go on with: mesh doctor']
+      : []),
+    ...(stranded > 0
+      ? [
+          `${counted(stranded, 'readable entry follows', 'readable entries follow')} one that is lost here. Run this again when more peers are in reach.`,
+        ]
+      : setAside.map(
+          (folder) => `What was readable has been taken from ${safe(folder)}, which you may delete.`,
+        )),
+  ],
   'room.recover': ({ record, epoch, voters, adopted }) =>
     adopted
       ? [

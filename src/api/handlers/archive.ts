@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { Auditor, Damage } from '../../engine/audit.ts'
+import { Damage, intact } from '../../damage.ts'
+import { Auditor } from '../../engine/audit.ts'
 import type { Replica } from '../../engine/replica.ts'
 import { MeshError } from '../../errors.ts'
 import { present } from '../../invariant.ts'
@@ -36,13 +37,13 @@ export const verifyExport = async (path: string) => reportOf(await auditExport(p
 /** The room as it is now: blocks never change, and the tail is copied. */
 function* piecesOf({ ledger }: Replica, lastSeal: number, tail: readonly Entry[]): Generator<Piece[]> {
   for (let seal = 0; seal <= lastSeal; seal++) {
-    const certificate = present(ledger.block(seal), 'a settled block')
+    const certificate = intact(ledger.block(seal), `seal ${seal}`)
     yield [...certificate.entries.map((entry) => ({ entry })), { certificate }]
   }
   for (const { bytes } of tail) yield [{ entry: bytes }]
 }
 
-async function verifyRoom({ engine: { replica } }: OpenRoom, signal?: AbortSignal): Promise<Audit> {
+export async function verifyRoom({ engine: { replica } }: OpenRoom, signal?: AbortSignal): Promise<Audit> {
   const { ledger, tail } = replica
   const auditor = new Auditor()
   let sliceEndsMs = 0
@@ -51,26 +52,17 @@ async function verifyRoom({ engine: { replica } }: OpenRoom, signal?: AbortSigna
     await nextTurn(undefined, { signal })
     sliceEndsMs = performance.now() + SLICE_MS
   }
-  try {
-    // The room may go on meanwhile, so the snapshot is compared at the moment the audit draws level with it.
-    while (auditor.head.number < ledger.head.number) {
-      await breathe()
-      const block = present(ledger.block(auditor.head.number + 1), 'a settled block')
-      for (const entry of block.entries) auditor.takeEntry(entry)
-      auditor.takeSeal(block)
-    }
-    if (!auditor.matches(ledger)) throw new Damage('the snapshot is not what the log folds to')
-    for (const { bytes } of tail.order().slice()) {
-      await breathe()
-      auditor.takeEntry(bytes)
-    }
-  } catch (error) {
-    if (!(error instanceof Damage)) throw error
-    throw new MeshError(
-      'damaged',
-      error.message,
-      "This peer's copy is damaged. Compare with `mesh verify` on another peer.",
-    )
+  // The room may go on meanwhile, so the snapshot is compared at the moment the audit draws level with it.
+  while (auditor.head.number < ledger.head.number) {
+    await breathe()
+    const block = intact(ledger.block(auditor.head.number + 1), `seal ${auditor.head.number + 1}`)
+    for (const entry of block.entries) auditor.takeEntry(entry)
+    auditor.takeSeal(block)
+  }
+  if (!auditor.matches(ledger)) throw new Damage('the snapshot is not what the log folds to')
+  for (const { bytes } of tail.order().slice()) {
+    await breathe()
+    auditor.takeEntry(bytes)
   }
   return reportOf(auditor)
 }

@@ -44,6 +44,21 @@ export const setupSpecs = {
     errors: ['last_owner', 'no_voter', 'not_authorized'],
     output: returns<Receipt>(),
   },
+  'room.repair': {
+    help: "Check this peer's copy of the room and, if it is damaged, refill it from what is readable and from the other peers",
+    example: 'mesh room repair',
+    input: {},
+    errors: ['disk'],
+    output: returns<{
+      room: RoomView
+      wasDamaged: boolean
+      settled: number
+      pending: number
+      /** Readable entries that follow one which no peer in reach has. */
+      stranded: number
+      setAside: string[]
+    }>(),
+  },
   'room.recover': {
     help: 'Give the room new voters after its majority is lost for good, or follow a peer that did',
     example: 'mesh room recover',
