@@ -36,7 +36,7 @@ describe('hours', () => {
     [0, 24, ['0-24', '00:00-24:00']],
   ])('from %d to %d may be typed as %j', (from, to, spellings) => {
     for (const typed of spellings)
-      expect(parseHours(typed), typed).toEqual({ fromMs: from * HOUR_MS, toMs: to * HOUR_MS })
+      expect(parseHours(typed)).toEqual({ fromMs: from * HOUR_MS, toMs: to * HOUR_MS })
   })
 
   test.each([
@@ -44,11 +44,7 @@ describe('hours', () => {
     ['do not end after they begin', ['21-18', '18-18', '9pm-6pm', '11am-9am', '24-02']],
     ['not two times of day', ['', '18', 'evening', '18-25', '18:60-21', '13pm-2pm', '18-19-20', '18-24:30']],
   ])('are refused with "%s"', (cause, spellings) => {
-    for (const typed of spellings)
-      expect(
-        refusalOf(() => parseHours(typed)),
-        typed,
-      ).toContain(cause)
+    for (const typed of spellings) expect(refusalOf(() => parseHours(typed))).toContain(cause)
   })
 })
 
@@ -69,7 +65,7 @@ describe('dates', () => {
     ['2027-01-04 2027-01-05', ['today..Tomorrow', 'mon-tue']],
     ['2027-01-08 2027-01-11', ['fri..mon']],
   ])('%s may be typed as %j', (meant, spellings) => {
-    for (const typed of spellings) expect(read(typed), typed).toBe(meant)
+    for (const typed of spellings) expect(read(typed)).toBe(meant)
   })
 
   test('without a year run on into the next', () => {

@@ -84,6 +84,9 @@ export function readComponents(bytes: Uint8Array): Component[] {
     const start = isNamed && KEPT.has(name) ? valueStart(name, text) : 0
     if (start === 0 && text !== '' && (TIMES.has(name) || (afterTime && !isNamed))) open.brokenLine ??= line
     afterTime = TIMES.has(name)
+    // Otherwise a calendar whose events are indented would pass for an empty one.
+    if (open.name === 'VCALENDAR' && /.BEGIN:V(EVENT|FREEBUSY)/i.test(text))
+      throw new Unreadable(`an event is indented, which makes it part of line ${line}`)
     if (start === 0) continue
 
     const value = text.slice(start).trim()

@@ -35,7 +35,7 @@ function folded(line: string): string[] {
 
 const stamp = (timeMs: number) => utcText(timeMs).replace(/[-:]/g, '')
 
-export const uidLine = ({ id }: Appointment) => `UID:${escaped(id)}@meshlog`
+export const uidLine = ({ id }: Appointment) => `UID:${escaped(id)}@mesh`
 
 /** The lines of one VEVENT. It names no attendee or organizer, for a calendar program might write to them. */
 export function receiptEvent(appointment: Appointment): string[] {

@@ -52,6 +52,7 @@ describe('a file', () => {
     ['the VEVENT that begins on line 3 has no end', clean.replace('END:VEVENT', '')],
     ['line 8 has END:VEVENT where VCALENDAR is open', clean.replace('BEGIN:VEVENT', '')],
     ['VEVENT outside any VCALENDAR', event(START).join('\n')],
+    ['an event is indented', calendar(event(START).map((line) => `  ${line}`))],
     ['old vCalendar format', clean.replace('2.0', '1.0')],
     ['VAVAILABILITY', calendar(block('VAVAILABILITY'))],
   ])('is refused with "%s"', (cause, content) => {

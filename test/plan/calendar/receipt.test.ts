@@ -27,7 +27,7 @@ test('another program reads the receipt as the agreed event', () => {
   const [read] = eventsIn(receiptCalendar(dinner))
   const values = read?.getAllProperties().map((property) => [property.name, String(property.getFirstValue())])
   expect(Object.fromEntries(values ?? [])).toEqual({
-    uid: `${dinner.id}@meshlog`,
+    uid: `${dinner.id}@mesh`,
     dtstamp: '2032-06-01T08:00:00Z',
     dtstart: '2032-06-03T17:00:00Z',
     dtend: '2032-06-03T19:00:00Z',
