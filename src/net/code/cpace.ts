@@ -46,7 +46,7 @@ export const lvCat = (...parts: Octets[]) =>
 const encoded = ({ share, data = '' }: Message) => lvCat(share, data)
 
 /** Section 8.3. The padding fills the hash's first block, which holds the password. */
-export function generator({ password, channel, session }: Terms) {
+export function generator({ password, channel, session }: Terms): InstanceType<typeof ristretto255.Point> {
   const padding = new Uint8Array(Math.max(0, HASH_BLOCK_BYTES - 1 - lvCat(DSI, password).length))
   const seed = sha512(lvCat(DSI, password, padding, channel, session))
   return present(ristretto255_hasher.deriveToCurve?.(seed), 'a derived element')
