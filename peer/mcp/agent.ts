@@ -9,6 +9,7 @@ import { SECOND_MS } from '../../src/limits.ts'
 import { Keeper } from './keeper.ts'
 import { MAX_ITEMS, MAX_TEXT_LENGTH, type Result } from './results.ts'
 import type { Offer } from './tools.ts'
+import { forAgent } from './views.ts'
 import type { Workspace } from './workspace.ts'
 
 /** Clients give up on a call after a minute, and what a wait marked as read after that would reach nobody. */
@@ -40,9 +41,9 @@ export class Agent {
         operation === 'fs.cat'
           ? this.read(input as Input<'fs.cat'>, signal)
           : this.client.call(operation, input as Input<Operation>, { signal })
-      const output = (await despiteRestarts(attempt, signal)) as Result
-      // Of the peer's status, an agent needs only this.
-      return operation === 'brief' ? { ...output, status: pick(output.status as Result) } : output
+      // It takes no key, so a second try could make a second plan.
+      const output = await (operation === 'plan.create' ? attempt() : despiteRestarts(attempt, signal))
+      return forAgent(output as Result)
     })
   }
 
@@ -86,8 +87,6 @@ export class Agent {
     return { ...file, content }
   }
 }
-
-const pick = ({ room, canSettle }: Result) => ({ room, canSettle })
 
 /** What keeps a call short in time and in size, and lets it be made again after a restart of the daemon. */
 function boundsOf({ spec, fields }: Offer, { timeout, limit }: Result): Result {

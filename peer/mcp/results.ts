@@ -5,6 +5,7 @@ export type Result = Record<string, unknown>
 
 /** A result goes into a model's context, so each list and text in it is bounded. */
 export const MAX_ITEMS = 30
+const MAX_WORDS = 100
 export const MAX_TEXT_LENGTH = 64 * 1024
 const MAX_LISTED_TEXT_LENGTH = 300
 /** These are shown once and nowhere else, so they are never cut. `wait` bounds their number. */
@@ -14,8 +15,6 @@ const NEWEST_LAST = new Set(['history'])
 /** Notes in a history may be a task's only instructions. */
 const MAX_NOTE_LENGTH = 2000
 
-/** meshlog's own sentences. */
-const OURS = new Set(['message', 'hint', 'remedy', 'note'])
 /** Free text. A field that is missing here is still marked, unless it is a single word. */
 const THEIRS = new Set([
   'body',
@@ -26,6 +25,7 @@ const THEIRS = new Set([
   'content',
   'goal',
   'place',
+  'note',
   'reason',
 ])
 const WORD = /^[\p{L}\p{M}\p{N}_.:/#+-]*$/u
@@ -39,9 +39,9 @@ const isBlank = (value: unknown) =>
 
 function shortText(key: string, text: string, maxLength: number): unknown {
   if (key === 'hint' || key === 'remedy') return inToolWords(text)
-  if (key === 'message') return text
-  if (!THEIRS.has(key) && WORD.test(text) && !OURS.has(key))
-    return ID.test(text) && /^(entry|versions|replyTo|delivery|seat)$/.test(key) ? text.slice(0, 12) : text
+  if (key === 'message' || key === 'link') return text
+  if (!THEIRS.has(key) && WORD.test(text))
+    return ID.test(text) && /^(entry|versions|replyTo|delivery)$/.test(key) ? text.slice(0, 12) : text
   if (text.length <= maxLength) return { untrusted: text }
   const start = text.slice(0, maxLength).replace(/[\ud800-\udbff]$/, '')
   return { untrusted: start, moreCharacters: text.length - start.length }
@@ -65,11 +65,11 @@ function shortObject(object: Result, maxLength: number): Result {
   for (const [key, value] of Object.entries(object)) {
     // A task goes by its ref.
     if (isBlank(value) || (key === 'id' && 'ref' in object)) continue
-    const isLong =
-      Array.isArray(value) && value.length > MAX_ITEMS && typeof value[0] === 'object' && !WHOLE.has(key)
-    const kept = !isLong ? value : NEWEST_LAST.has(key) ? value.slice(-MAX_ITEMS) : value.slice(0, MAX_ITEMS)
+    const list = Array.isArray(value) && !WHOLE.has(key) ? (value as unknown[]) : []
+    const omitted = list.length - (typeof list[0] === 'object' ? MAX_ITEMS : MAX_WORDS)
+    const kept = omitted <= 0 ? value : NEWEST_LAST.has(key) ? list.slice(omitted) : list.slice(0, -omitted)
     short[key] = shortValue(key, kept, maxLength)
-    if (isLong) short[`${key}Omitted`] = value.length - MAX_ITEMS
+    if (omitted > 0) short[`${key}Omitted`] = omitted
   }
   return short
 }

@@ -76,7 +76,7 @@ test("no tool acts as another, approves a plan, or does an owner's or a key's bu
       .sort()
       .join(' '),
   ).toBe(
-    'accept announce brief cancel claim decide_answer decide_ask deliver fetch fs_cat fs_get fs_lock fs_ls fs_put fs_unlock inform post reject release show signal tasks wait',
+    'accept announce brief cancel claim decide_answer decide_ask deliver fetch fs_cat fs_get fs_lock fs_ls fs_put fs_unlock inform plan_answer plan_create plan_join plan_receipt plan_recommend plan_show plan_start plan_wait post reject release show signal tasks wait',
   )
   for (const stray of [{ as: 'bot' }, { room: 'other' }, { key: 'k' }, { force: true }, { own: false }])
     expect(await call('release', { ref: 'theirs', ...stray })).toMatchObject(refused('bad_input'))

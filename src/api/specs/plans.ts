@@ -72,6 +72,7 @@ export const planSpecs = {
       tz: zone('the zone of the dates and hours'),
     },
     errors: ['no_person', 'bad_time', 'bad_duration', 'too_large', 'paused'],
+    tool: { advice: 'Hand the code or link to your person, to pass on.' },
     output: returns<PlanReceipt & Invitation>(),
   },
   'plan.invite': {
@@ -86,6 +87,7 @@ export const planSpecs = {
     example: 'mesh plan join K7Q-2ZP',
     input: { link: linkOrCode, relay: viaRelay },
     errors: ['no_person', 'plan_started', 'plan_full', 'plan_closed', ...JOIN_ERRORS],
+    tool: { advice: 'Only one that your person gave you.', without: ['relay'] },
     output: returns<PlanReceipt, Progress>(),
   },
   'plan.start': {
@@ -94,6 +96,7 @@ export const planSpecs = {
     input: { plan },
     writes: true,
     errors: ['not_organizer', 'too_few', 'plan_started', ...OVER],
+    tool: {},
     output: returns<PlanReceipt>(),
   },
   'plan.answer': {
@@ -115,6 +118,11 @@ export const planSpecs = {
     },
     writes: true,
     errors: ['not_started', 'answer_final', 'bad_calendar', 'bad_time', 'bad_path', ...OVER],
+    tool: {
+      advice:
+        'You answer for your person, so check a draft with them first. A range is 2027-03-05T18:00..2027-03-05T19:30.',
+      keepsFiles: true,
+    },
     output: returns<Partial<Receipt> & { answers: AnswerView[]; plan: PlanView }>(),
   },
   'plan.recommend': {
@@ -132,6 +140,7 @@ export const planSpecs = {
       plan,
     },
     errors: ['no_proposal', 'plan_committed', ...OVER],
+    tool: { advice: 'Only they can approve or decline.' },
     output: returns<{ plan: PlanView }>(),
   },
   'plan.receipt': {
@@ -143,6 +152,7 @@ export const planSpecs = {
     },
     writes: true,
     errors: ['not_committed', 'bad_calendar', 'bad_path', ...OVER],
+    tool: { keepsFiles: true },
     output: returns<PlanReceipt & { calendar: { file: string; event: 'added' | 'present' } | null }>(),
   },
   'plan.show': {
@@ -150,6 +160,7 @@ export const planSpecs = {
     example: 'mesh plan show',
     input: { plan, guest },
     errors: ['no_plan', 'plan_required'],
+    tool: { advice: 'Times are runs of possible starts, half an hour apart.', reads: true },
     output: returns<{ plan: PlanView }>(),
   },
   'plan.list': {
@@ -168,6 +179,7 @@ export const planSpecs = {
       guest,
     },
     errors: ['timeout', 'no_plan'],
+    tool: { reads: true },
     output: returns<{ plan: PlanView }>(),
   },
   'plan.leave': {
