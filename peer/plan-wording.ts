@@ -19,7 +19,7 @@ export function windowOf({ candidates, durationMs }: PlanView): string {
 
 export function standingOf({ status }: PlanView, person: PersonView): string {
   if (person.left) return 'left'
-  if (person.receipt) return 'has it in their calendar'
+  if (person.receipt) return 'reported back'
   if (person.approved) return 'approved'
   if (!person.person) return 'has not opened their link'
   return person.answered ? 'answered' : status === 'gathering' ? 'joined' : ''

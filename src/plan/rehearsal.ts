@@ -12,7 +12,7 @@ import { plans, type Contract, type Plan } from '../room/plan-records.ts'
 import { inputOf, stepsDue, type StepDue } from '../room/plan-steps.ts'
 import type { Refusal } from '../room/rule.ts'
 import { need, Overlay } from '../room/state.ts'
-import { digestOf, makeSeal } from '../seal/seal.ts'
+import { digestOf, makeSeal, type Seal } from '../seal/seal.ts'
 import { encryptAnswer } from './answer.ts'
 import { loadSodium, randomScalar } from './group.ts'
 import { blind, decryptionShares, keyShare, type Origin } from './intersection.ts'
@@ -25,6 +25,7 @@ export class Rehearsal {
   readonly state = new Overlay()
   readonly players: Player[] = []
   readonly organizer: Player
+  readonly seals: { seal: Seal; entries: readonly Entry[] }[] = []
   head = BEFORE_FOUNDING
   /** Whether each peer takes its steps as soon as they are due, as a daemon does. */
   isAutomatic = true
@@ -40,7 +41,7 @@ export class Rehearsal {
       organizer.key,
       nowMs,
     )
-    this.head = foldSeal(this.state, this.head, foundingSeal(founding), [founding]).head
+    this.fold(foundingSeal(founding), [founding])
     organizer.id = founding.id
     this.seat(organizer)
   }
@@ -83,8 +84,7 @@ export class Rehearsal {
       digest: digestOf(entries.map(({ id }) => id)),
       timeMs: this.nowMs,
     })
-    const { head, voids } = foldSeal(this.state, this.head, seal, entries)
-    this.head = head
+    const voids = this.fold(seal, entries)
     if (this.isAutomatic) this.takeSteps()
     return written.map((entry) => voids.find(([index]) => entries[index] === entry)?.[1])
   }
@@ -95,6 +95,13 @@ export class Rehearsal {
       player.stepsDue.map((step) => player.write(step.kind, player.contribution(step))),
     )
     if (steps.length > 0) invariant(!this.seal(...steps).some(Boolean), 'honest steps are applied')
+  }
+
+  private fold(seal: Seal, entries: readonly Entry[]) {
+    const { head, voids } = foldSeal(this.state, this.head, seal, entries)
+    this.head = head
+    this.seals.push({ seal, entries })
+    return voids
   }
 
   private seat(player: Player): Player {

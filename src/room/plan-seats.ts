@@ -12,10 +12,10 @@ import { update, type State } from './state.ts'
 import { presentPeers } from './voters.ts'
 
 /**
- * These would give someone else a vote or the organizer's powers, take a person out without closing the plan, or
- * record when each is at their machine.
+ * What a plan shares with other rooms. The rest could give someone else a vote or the organizer's powers, take a
+ * person out without closing the plan, or record when each is at their machine.
  */
-const BARRED = new Set(['voters.set', 'role.grant', 'member.remove', 'signal'])
+const SHARED = new Set(['member.admit', 'agent.add', 'key.rotate', 'peer.ready', 'peer.moved'])
 
 const gathering = ({ status }: Plan) =>
   status === 'gathering'
@@ -40,11 +40,14 @@ export function admitsMore(state: State, plan: Plan, timeMs: number): Refusal | 
 /** What a plan asks of the performatives that all rooms have. */
 export function fitsPlan(kind: string, body: unknown, { state, timeMs }: Act): Refusal | undefined {
   const plan = planIn(state)
-  if (!plan) return undefined
+  if (!plan || kind.startsWith('plan.')) return undefined
   const { vote, role } = body as { vote?: boolean; role?: string }
   const admits = kind === 'member.admit'
-  if (BARRED.has(kind) || (admits && (vote || role !== undefined)))
-    return refuse('not_in_plans', 'a plan has no roles, signals or removals, and no voter but its organizer')
+  if (!SHARED.has(kind) || (admits && (vote || role !== undefined)))
+    return refuse(
+      'not_in_plans',
+      'a plan is only for finding a time, and has no roles, no removals and no voter but its organizer',
+    )
   return admits ? admitsMore(state, plan, timeMs) : undefined
 }
 

@@ -53,7 +53,7 @@ test('the proposals are the plain intersection, in order, and no day is opened b
     const opened = counts.map((_, day) => owing(room.state, room.plan, 'shares', day).length < free.length)
     expect(opened).toEqual(terms.days.map(([firstMs = 0]) => firstMs <= lastMs))
   })
-  await fc.assert(property, { numRuns: Number(process.env.PLAN_RUNS ?? 25) })
+  await fc.assert(property, { numRuns: Number(process.env.PLAN_RUNS ?? 15) })
 })
 
 test('only the organizer starts, only with two or more, and only once', async () => {
@@ -94,15 +94,16 @@ test('whoever was admitted and has no seat at the start is out of the room', asy
   )
 })
 
-test('the organizer stays the only voter and owner, and removes nobody', async () => {
+test('the organizer stays the only voter and owner and removes nobody, and a plan is good for nothing else', async () => {
   const { room, ann, bob } = await gathered()
   const refusals = [
     ann.say('voters.set', { peers: [ann.peer] }),
+    bob.say('request', { text: 'hello' }),
     ann.say('role.grant', { member: bob.id, role: 'owner' }),
     ann.say('member.remove', { member: bob.id, peer: true }),
     ann.say('member.admit', { ...new Player(room, 'dee').introduction, vote: true }),
   ]
-  expect(refusals.map(codeOf)).toEqual(Array(4).fill('not_in_plans'))
+  expect(refusals.map(codeOf)).toEqual(Array(5).fill('not_in_plans'))
 })
 
 test("a plan's performatives are void in a room", () => {

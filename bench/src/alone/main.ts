@@ -6,6 +6,7 @@ import { Daemons } from './daemons.ts'
 import { files, keystrokes } from './files.ts'
 import { floors } from './floors.ts'
 import { mail } from './mail.ts'
+import { longestPlan, plans } from './plans.ts'
 import { idle, offline } from './quiet.ts'
 import { guests, relayed } from './relay.ts'
 import { commands, growth, turns } from './size.ts'
@@ -30,6 +31,8 @@ const BENCHMARKS = new Map(
     wakeups,
     jobs,
     operations,
+    plans,
+    longestPlan,
   }),
 )
 

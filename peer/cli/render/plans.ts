@@ -204,7 +204,8 @@ export const planRenderers: Renderers<keyof typeof planSpecs> = {
         ),
   'plan.leave': after('You have left'),
   'plan.close': after('Closed'),
-  'plan.sign': after('Signed'),
+  'plan.sign': (output) =>
+    after(output.plan.me?.approved ? 'You have approved' : 'You have declined')(output),
   'person.keep': () => [
     'Made your person key. Only its passphrase approves or declines a time, so keep that from your agent.',
     'Next: mesh plan create, or mesh plan join <code>',

@@ -80,7 +80,6 @@ export class Desk {
     return this.orChange(outer, (signal) => pause(delayMs, undefined, { signal }).catch(() => undefined))
   }
 
-  /** A step that is under way is finished first, so that it still goes out. */
   async close(): Promise<void> {
     this.isClosed = true
     this.wake()

@@ -42,9 +42,11 @@ export class Steward {
     room.watch(() => this.look())
   }
 
+  /** The steps that are due are taken first, since a peer may be started for one command and not again for days. */
   async stop(): Promise<void> {
+    this.look()
+    while (this.working) await this.working
     this.isStopped = true
-    await this.working
   }
 
   private look(): void {
@@ -61,7 +63,7 @@ export class Steward {
       })
       .finally(() => {
         this.working = undefined
-        if (!this.isStopped) this.look()
+        this.look()
       })
   }
 

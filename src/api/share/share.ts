@@ -9,6 +9,7 @@ import type { EntryId, Hash } from '../../log/ids.ts'
 import type { Lane, Neighbour } from '../../net/lane.ts'
 import { ROOT, type Content } from '../../room/file-records.ts'
 import { privateFolderOver } from '../../room/grants.ts'
+import { planIn } from '../../room/plan-records.ts'
 import { members, signingKeys } from '../../room/records.ts'
 import type { Home } from '../../store/home.ts'
 import type { OpenRoom } from '../open-room.ts'
@@ -55,7 +56,8 @@ export class Share {
     this.copier = new Copier({ store, journal: engine.journal, peerOf, onCopied, onFault }, resident)
     this.vault = new Vault(room, home.keyring)
     this.lanes = [this.copier.exchange, { open: (neighbour) => this.openLiveLane(neighbour) }]
-    room.onEntry = (entry) => this.notice(entry)
+    // Content is copied even for a void entry, and someone met in a plan must not be able to fill the disk so.
+    if (!planIn(room.settled)) room.onEntry = (entry) => this.notice(entry)
     room.watch(() => this.vault.passOn())
     if (room.recall('drafts') !== undefined) this.liveFiles().then((live) => live.saveDrafts(), onFault)
   }
