@@ -4,7 +4,7 @@ import { MeshError } from '../src/errors.ts'
 import { signerFromSeed } from '../src/log/crypto.ts'
 import { outwardInterfaces } from '../src/net/interfaces.ts'
 import { createNode, type Identity } from '../src/net/node.ts'
-import { relayAddressOf, relayText, type RelayAddress } from '../src/net/relay-address.ts'
+import { parseRelay, relayText, type RelayAddress } from '../src/net/relay-address.ts'
 import { ENTER_PROTOCOL, MAX_RELAY_CHANNELS, sharedChannel } from '../src/net/relay-protocol.ts'
 import { PRIVATE_FOLDER } from '../src/store/files.ts'
 import { newSeed, readSeed, writeSeed } from '../src/store/keyring.ts'
@@ -41,8 +41,18 @@ function identityIn(data: string): Identity {
   return { seed, key: signerFromSeed(seed).key }
 }
 
+function ownAddress(typed: string): RelayAddress {
+  const address = parseRelay(typed)
+  if (address) return address
+  throw new MeshError(
+    'bad_address',
+    `${typed} is not an address`,
+    'Give HOST:PORT, such as 0.0.0.0:4790, or a multiaddr.',
+  )
+}
+
 function listenable(typed: string): RelayAddress {
-  const address = relayAddressOf(typed)
+  const address = ownAddress(typed)
   if (address.carrier !== 'wss') return address
   throw new MeshError(
     'bad_address',
@@ -63,7 +73,7 @@ function spelledOut(address: RelayAddress): RelayAddress[] {
 export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { data, token, maxPeers = DEFAULT_MAX_PEERS, log = () => undefined } = options
   const listen = options.listen.map(listenable)
-  const announce = (options.announce ?? []).map(relayAddressOf)
+  const announce = (options.announce ?? []).map(ownAddress)
   const identity = identityIn(data)
   const node = await createNode(identity, Infinity, {})
   const circuits = new Circuits(node)

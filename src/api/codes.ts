@@ -38,7 +38,8 @@ export class Codes {
       const { isOnMachine, relay } = await desk.publish(code)
       const { lan, direct } = this.peer.home.settings
       const works = { machine: isOnMachine && direct, relay: relay !== undefined, lan: lan && direct }
-      return { code, codeReach: PLACES.filter((place) => works[place]), codeRelay: relay }
+      const codeRelay = relay && this.peer.connectivity.relays.toldIn(invite.room, relay)
+      return { code, codeReach: PLACES.filter((place) => works[place]), codeRelay }
     })
   }
 

@@ -1,15 +1,14 @@
 import { MeshError } from '../errors.ts'
-import { MAX_RELAYS, SECOND_MS } from '../limits.ts'
+import { SECOND_MS } from '../limits.ts'
 import type { PublicKey } from '../log/ids.ts'
 import { addressOf, endpointOf, type Endpoint } from '../net/address.ts'
 import type { JoinAnswer, JoinRequest } from '../net/join.ts'
 import type { Network } from '../net/network.ts'
 import { freeEndpoint, freeOn } from '../net/ports.ts'
-import { isSamePlace, shownRelay } from '../net/relay-address.ts'
 import type { Home } from '../store/home.ts'
+import { HomeRelays } from './home-relays.ts'
 import type { OpenRoom } from './open-room.ts'
 import type { Lane } from '../net/lane.ts'
-import type { RelayView } from './specs/network.ts'
 import { Turns } from '../turns.ts'
 
 /** Loading libp2p holds up the process for a moment, so the command that started the daemon is answered first. */
@@ -30,6 +29,7 @@ export interface ConnectivityContext {
 export class Connectivity {
   /** Set while the network is up. */
   network?: Network
+  readonly relays: HomeRelays
   /** Why an address that the user named could not be listened on. */
   private deaf: MeshError[] = []
   private readonly onStarted: ((network: Network) => unknown)[] = []
@@ -38,6 +38,7 @@ export class Connectivity {
   private isStopped = false
 
   constructor(private readonly context: ConnectivityContext) {
+    this.relays = new HomeRelays(context.home, this)
     this.turns = new Turns(new Promise<void>((resolve) => setTimeout((this.hurry = resolve), HEAD_START_MS)))
     this.restart().catch((error: unknown) => context.log(`the network did not start: ${String(error)}`))
   }
@@ -46,45 +47,16 @@ export class Connectivity {
     return [...this.deaf, ...(this.network?.relayStates ?? []).flatMap(({ fault }) => fault ?? [])]
   }
 
-  get relays(): RelayView[] {
-    return this.context.home.settings.relays.map((address) => ({
-      address: shownRelay(address),
-      connected: this.isConnected(address),
-    }))
-  }
-
   /** Calls the listener with the network that is up now, and with each later one before it serves its rooms. */
   whenStarted(listener: (network: Network) => unknown): void {
     this.onStarted.push(listener)
     if (this.network) listener(this.network)
   }
 
-  /** The home's relays with these added. One that works is not replaced by another address for the same place. */
-  relaysWith(added: readonly string[]): string[] {
-    const relays = added.reduce((kept, address) => {
-      const old = kept.find((other) => isSamePlace(other, address))
-      return old && this.isConnected(old) ? kept : [...kept.filter((other) => other !== old), address]
-    }, this.context.home.settings.relays)
-    if (relays.length <= MAX_RELAYS) return relays
-    throw new MeshError(
-      'too_large',
-      `a peer uses at most ${MAX_RELAYS} relays`,
-      'Drop one with: mesh net relay remove <address>',
-    )
-  }
-
-  addRelays(added: readonly string[]): Promise<void> {
-    return this.changeRelays(() => this.relaysWith(added))
-  }
-
-  changeRelays(change: (relays: string[]) => string[]): Promise<void> {
-    const { home } = this.context
+  /** Connects to the relays that the settings now have, and leaves the others. */
+  followRelays(): Promise<void> {
     this.hurry?.()
-    return this.turns.take(async () => {
-      const relays = change(home.settings.relays)
-      if (relays.join() !== home.settings.relays.join()) home.change({ relays })
-      await this.network?.keepRelays(relays)
-    })
+    return this.turns.take(async () => this.network?.keepRelays(this.context.home.settings.relays))
   }
 
   async setLan(lan: boolean): Promise<void> {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { MeshError } from '../errors.ts'
 import { toHex, type RoomId } from '../log/ids.ts'
 import { encodeLink, SECRET_BYTES } from '../net/invite-link.ts'
 import type { Network } from '../net/network.ts'
@@ -22,8 +23,19 @@ export interface Terms {
   readonly withCode?: boolean
 }
 
-export const linkTo = ({ home }: LocalPeer, { addresses }: Network, room: RoomId, secret: Uint8Array) =>
-  encodeLink({ room, inviter: home.key.key, secret, addresses, relays: home.settings.relays })
+export const linkTo = (
+  { home, connectivity }: LocalPeer,
+  { addresses }: Network,
+  room: RoomId,
+  secret: Uint8Array,
+) =>
+  encodeLink({
+    room,
+    inviter: home.key.key,
+    secret,
+    addresses,
+    relays: home.settings.relays.map((relay) => connectivity.relays.toldIn(room, relay)),
+  })
 
 export async function makeInvite(
   peer: LocalPeer,
@@ -42,6 +54,12 @@ export async function makeInvite(
   const network = await peer.connectivity.up()
   const { addresses } = network
   const { relays } = peer.home.settings
+  if (addresses.length + relays.length === 0)
+    throw new MeshError(
+      'unreachable',
+      'this peer is set to use relays only, and has none',
+      'Run `mesh net relay add <address>`, or `mesh net direct on`.',
+    )
   const secret = randomBytes(SECRET_BYTES)
   const invite: Invite = { by: by.id, role, vote, usesLeft: uses, expiresMs: Date.now() + terms.expiresMs }
   room.remember(inviteKey(secret), invite)
@@ -54,6 +72,6 @@ export async function makeInvite(
     uses,
     reach: reachOf({ addresses, relays }),
     addresses,
-    relays: peer.connectivity.relays,
+    relays: peer.connectivity.relays.views,
   }
 }

@@ -121,7 +121,7 @@ export async function joinRoom(
   const code = parseCode(typed)
   const redeemed = code === undefined ? undefined : await peer.codes.redeem(code, relay)
   const decoded = redeemed?.link ?? decodeLink(typed)
-  const relays = [...new Set([...decoded.relays, ...(relay ? [relay] : [])])]
+  const relays = connectivity.relays.completed([...decoded.relays, ...(relay ? [relay] : [])])
   const link = { ...decoded, relays }
   const { inviter, addresses } = link
   if (inviter === home.key.key)
@@ -130,8 +130,6 @@ export async function joinRoom(
       'this peer made that link itself',
       'Use it in another home, or add a participant here with: mesh agent add <name>',
     )
-  // One relay too many is refused before the link is used up.
-  connectivity.relaysWith(relays)
   const answer = await askToJoin(call, link, redeemed ? 'code' : 'link', options.isPlan)
   const founding = decodeFounding(answer.founding)
   if (founding?.id !== link.room || foundsPlan(founding) !== (options.isPlan ?? false))
@@ -144,7 +142,7 @@ export async function joinRoom(
   if (hasLostStore) room.setSuspect(true)
   options.onAdmitted?.(room)
   room.book.learn(inviter, 'named', addresses)
-  await connectivity.addRelays(relays)
+  await connectivity.relays.learn(room.id, relays)
   if (redeemed?.place === 'lan' && options.mayOpenLan && home.settings.direct) await connectivity.setLan(true)
   const network = await connectivity.up()
   // If this fails, the room's own dialling goes on trying.

@@ -48,5 +48,7 @@ export const relayOf = (typed: string) => relayText(relayAddressOf(typed))
 /** Where a relay is, without its identity or token. */
 export const shownRelay = (address: string) => address.replace(/\/(p2p|token)\/.*/, '')
 
+export const withoutToken = (address: string) => address.replace(/\/token\/.*/, '')
+
 /** Two addresses of one place are one relay, whose identity or token has changed. */
 export const isSamePlace = (one: string, other: string) => shownRelay(one) === shownRelay(other)

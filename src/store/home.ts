@@ -25,6 +25,8 @@ const settings = z.object({
   listen: z.array(z.string()),
   paused: z.boolean(),
   relays: z.array(z.string()),
+  /** Those of the relays that came with a link, each with the rooms whose links had it. */
+  lentRelays: z.record(z.string(), z.array(entryId)),
   lan: z.boolean(),
   /** Whether peers may be reached other than through a relay. */
   direct: z.boolean(),
@@ -41,6 +43,7 @@ const UNSET: Settings = {
   listen: [],
   paused: false,
   relays: [],
+  lentRelays: {},
   lan: false,
   direct: true,
 }

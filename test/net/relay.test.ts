@@ -5,6 +5,7 @@ import { connect, createServer, type AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { sha256 } from '../../src/log/crypto.ts'
+import { decodeLink } from '../../src/net/invite-link.ts'
 import { shownRelay } from '../../src/net/relay-address.ts'
 import { bytesAt } from '../api/sharer.ts'
 import { eventually, found, inStep, pause, Peer, refusal, resume, scratch } from '../peer/stage.ts'
@@ -43,6 +44,24 @@ test('a link carries its relay, by name, over WebSocket and with its token, and 
     peers: [{ via: 'relay', relay: address, addresses: [] }],
   })
   expect(JSON.stringify(status)).not.toContain('sesame')
+})
+
+test("a token that came with one room's link is not given to the guests of another", async () => {
+  const relay = await TestRelay.start({ token: 'open-sesame' })
+  const { ann, bob } = await throughRelays(relay.address)
+  await ann.call('role', { name: 'bob', role: 'owner', wait: true })
+  await inStep(ann, bob)
+  const relaysInLink = async () => decodeLink((await bob.call('invite', {})).link).relays
+  expect(await relaysInLink()).toEqual([relay.address])
+
+  await bob.call('room.create', { name: 'private' })
+  expect(await relaysInLink()).toEqual([relay.address.replace('/token/open-sesame', '')])
+  expect(JSON.stringify(await bob.call('invite', { code: true }))).not.toContain('sesame')
+  expect(await refusal((await hidden('cy')).join(bob))).toBe('relay_refused')
+  expect(await ann.join(bob)).toMatchObject({ room: { name: 'private' } })
+
+  await bob.call('net.relay.add', { address: relay.address })
+  expect(await relaysInLink()).toEqual([relay.address])
 })
 
 test('peers come back to a relay that was down when they started, and to one that restarts', async () => {

@@ -2,7 +2,7 @@ import { MeshError } from '../../errors.ts'
 import { MAX_ADDRESSES } from '../../limits.ts'
 import { addressOf, endpointOf } from '../../net/address.ts'
 import { freeEndpoint } from '../../net/ports.ts'
-import { isSamePlace, relayOf, shownRelay } from '../../net/relay-address.ts'
+import { relayOf, shownRelay } from '../../net/relay-address.ts'
 import type { Settings } from '../../store/home.ts'
 import type { Handlers } from '../call.ts'
 import type { Operation } from '../operations.ts'
@@ -78,34 +78,15 @@ export const networkHandlers: Handlers<'status' | Extract<Operation, `net.${stri
     return { direct }
   },
 
-  /** A relay that is down is added all the same, but not one that says no. */
   async 'net.relay.add'(input, { peer: { connectivity } }) {
     const address = relayOf(input.address)
-    connectivity.relaysWith([address])
-    const fault = await connectivity
-      .up()
-      .then((network) => network.reachRelay(address))
-      .catch((error: unknown) => MeshError.from(error))
-    if (fault?.code === 'relay_refused') throw fault
-    await connectivity.changeRelays((relays) => [
-      ...relays.filter((other) => !isSamePlace(other, address)),
-      address,
-    ])
+    const fault = await connectivity.relays.add(address)
     return { relay: { address: shownRelay(address), connected: !fault }, fault: fault?.message ?? null }
   },
 
-  async 'net.relay.remove'(input, { peer: { connectivity } }) {
-    const address = relayOf(input.address)
-    await connectivity.changeRelays((relays) => {
-      const kept = relays.filter((other) => !isSamePlace(other, address))
-      if (kept.length < relays.length) return kept
-      throw new MeshError(
-        'bad_address',
-        `${shownRelay(address)} is not among this peer's relays`,
-        `Those are: ${relays.map(shownRelay).join(' ') || 'none'}`,
-      )
-    })
-    return { relays: connectivity.relays }
+  async 'net.relay.remove'({ address }, { peer: { connectivity } }) {
+    await connectivity.relays.remove(relayOf(address))
+    return { relays: connectivity.relays.views }
   },
 
   async 'net.dial'(input, { peer, room }) {

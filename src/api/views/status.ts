@@ -56,7 +56,7 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
     paused: peer.home.settings.paused,
     listening: network?.addresses ?? [],
     lan: peer.home.settings.lan,
-    relays: peer.connectivity.relays,
+    relays: peer.connectivity.relays.views,
     mail: peer.mail.viewOf(room),
     catchingUpTo: furthest > arrivals + MAX_SEAL_ENTRIES ? furthest : null,
     notes,
