@@ -16,7 +16,7 @@ import type { Client } from '../../src/index.ts'
 import { kill, type Machine } from '../net/lab/machines.ts'
 import { built, Daemon, scratch } from '../peer/stage.ts'
 
-const WRONG_CLOCK = fileURLToPath(new URL('wrong-clock.cjs', import.meta.url))
+const WRONG_CLOCK = fileURLToPath(new URL('wrong-clock.mjs', import.meta.url))
 const DISK_MIB = 512
 
 /** A small disk of its own, so that it can be filled. */
@@ -87,7 +87,7 @@ export class Victim extends Daemon {
 
   protected override open(): Promise<Client> {
     const child = this.machine.launch([
-      '--require',
+      '--import',
       WRONG_CLOCK,
       built('meshl.js'),
       'run',
