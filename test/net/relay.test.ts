@@ -33,12 +33,13 @@ const reached = (peer: Peer, way: object) =>
 
 test('a link carries its relay, by name, over WebSocket and with its token, and join remembers it', async () => {
   const relay = await TestRelay.start({ token: 'open-sesame' })
-  const { ann, bob } = await throughRelays(`ws://localhost:${relay.port}/token/open-sesame`)
+  // With a capital it is looked up like any other name.
+  const { ann, bob } = await throughRelays(`ws://Localhost:${relay.port}/token/open-sesame`)
   await bob.stop()
   await bob.call('post', { body: 'hello', wait: true })
   await inStep(ann, bob)
   const status = await bob.status()
-  const address = `/ip4/127.0.0.1/tcp/${relay.port}/ws`
+  const address = `/dns/Localhost/tcp/${relay.port}/ws`
   expect(status).toMatchObject({
     relays: [{ address, connected: true }],
     peers: [{ via: 'relay', relay: address, addresses: [] }],
