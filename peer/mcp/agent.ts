@@ -8,12 +8,10 @@ import { textOf } from '../../src/files/text.ts'
 import { SECOND_MS } from '../../src/limits.ts'
 import { Keeper } from './keeper.ts'
 import { MAX_ITEMS, MAX_TEXT_LENGTH, type Result } from './results.ts'
-import type { Offer } from './tools.ts'
+import { MAX_WAIT_MS, type Offer } from './tools.ts'
 import { forAgent } from './views.ts'
 import type { Workspace } from './workspace.ts'
 
-/** Clients give up on a call after a minute, and what a wait marked as read after that would reach nobody. */
-const MAX_WAIT_MS = 50 * SECOND_MS
 /** With a majority in reach a write settles well within this, so "provisional" in a result means something. */
 const SETTLE_MS = SECOND_MS
 /** Inbox items are shown whole. */

@@ -1,5 +1,10 @@
 import { specOf, specs, type Operation } from '../../src/api/operations.ts'
 import type { Field, Fields, Spec, Tool } from '../../src/api/spec.ts'
+import { inWords } from '../../src/duration.ts'
+import { SECOND_MS } from '../../src/limits.ts'
+
+/** Clients give up on a call after a minute, and what a wait marked as read after that would reach nobody. */
+export const MAX_WAIT_MS = 50 * SECOND_MS
 
 /** An operation as an agent is offered it. */
 export interface Offer {
@@ -69,5 +74,7 @@ export function inputSchemaOf({ fields }: Offer): Record<string, unknown> {
   }
 }
 
-export const descriptionOf = ({ spec, tool }: Offer) =>
-  [`${inToolWords(spec.help)}.`, tool.advice].filter(Boolean).join(' ')
+export const descriptionOf = ({ spec, tool, fields }: Offer) =>
+  [`${inToolWords(spec.help)}.`, tool.advice, fields.timeout && `It waits ${inWords(MAX_WAIT_MS)} at most.`]
+    .filter(Boolean)
+    .join(' ')

@@ -9,6 +9,10 @@ export type Use = 'read' | 'share' | 'download'
 
 const isWithin = (path: string, folder: string) => relative(folder, path).split(sep)[0] !== '..'
 
+/** Some clients start their servers in / or in the user's home, which nobody meant as a workspace. */
+export const isTooWide = (folder: string) =>
+  isWithin(existsSync(homedir()) ? realpathSync(homedir()) : sep, folder)
+
 /** With its links followed, as far as it exists. A link that leads nowhere fails. */
 const realPathOf = (path: string): string =>
   statOf(path) ? realpathSync.native(path) : join(realPathOf(dirname(path)), basename(path))
@@ -20,12 +24,10 @@ const realPathOf = (path: string): string =>
 export class Workspace {
   private readonly root?: string
 
-  /** Some clients start their servers in / or in the user's home, which nobody meant as a workspace. */
   constructor(named: string | undefined) {
     try {
       const { root } = new LocalFolder(named ?? '.')
-      const isWide = isWithin(existsSync(homedir()) ? realpathSync(homedir()) : sep, root)
-      if (named !== undefined || !isWide) this.root = realpathSync.native(root)
+      if (named !== undefined || !isTooWide(root)) this.root = realpathSync.native(root)
     } catch (error) {
       throw blamingPath(named ?? '.', error)
     }

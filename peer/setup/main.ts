@@ -7,6 +7,7 @@ import { textOf } from '../../src/files/text.ts'
 import { clientIn, type Setting } from '../cli/setting.ts'
 import { bold, jsonLine, print, printLines, safe, table } from '../cli/terminal.ts'
 import { INSTRUCTIONS } from '../mcp/instructions.ts'
+import { isTooWide } from '../mcp/workspace.ts'
 import { Unmergeable, withJsonServer, withSection, withTomlServer, type Server } from './documents.ts'
 
 /** Where a client looks, from the top of a project. */
@@ -98,10 +99,9 @@ export async function runSetup(typed: { client: string; name?: string }, setting
       typed.name?.trim().normalize('NFC') ?? `${participants[0]}-${kind === 'generic' ? 'agent' : kind}`
     // Whole paths: a client may start its servers in any folder, and with a bare PATH.
     const args = [join(setting.programs, 'mesh.cjs'), 'mcp', '--home', setting.home, '--as', name]
-    const server = {
-      command: process.execPath,
-      args: [...args, ...(room ? ['--room', room] : []), '--dir', process.cwd()],
-    }
+    if (room) args.push('--room', room)
+    if (!isTooWide(process.cwd())) args.push('--dir', process.cwd())
+    const server = { command: process.execPath, args }
     const changes = [
       planChange(layout.config, (text) => layout.merge(text, server)),
       planChange(

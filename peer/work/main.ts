@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { work, type Delivery, type Job, type JobReport } from '../../src/api/worker.ts'
 import { MeshError } from '../../src/errors.ts'
+import { present } from '../../src/invariant.ts'
 import { clientIn, type Setting } from '../cli/setting.ts'
 import { excerpt, jsonLine, print, printLines, safe, told, UNSETTLED } from '../cli/terminal.ts'
 import { Complaints, Output } from './output.ts'
@@ -86,9 +87,9 @@ export async function runWork({ command, once, lease, timeout }: Typed, setting:
   let last: JobReport | undefined
   try {
     // `mesh room use` must not move a running worker.
-    const { room, canSettle } = await client.call('status', { room: setting.room })
-    const { name } = await client.call('whoami', { room: setting.room, as: setting.as })
-    const where = { room: setting.room ?? room, as: setting.as ?? name }
+    const { canSettle } = await client.call('status', { room: setting.room })
+    const { name, room } = await client.call('whoami', { room: setting.room, as: setting.as })
+    const where = { room: present(room ?? undefined, 'a room'), as: setting.as ?? name }
     const env = { ...process.env, MESH_HOME: home, MESH_ROOM: where.room, MESH_AS: where.as }
     const running = (runner = new Runner(command, env))
     const perform = (job: Job) =>
@@ -111,7 +112,7 @@ export async function runWork({ command, once, lease, timeout }: Typed, setting:
     for (const name of STOPPING) process.on(name, onSignal)
     const waiting = canSettle || provisional ? '' : ', once a majority is in reach'
     if (!json)
-      process.stderr.write(`Taking tasks of ${safe(room)} as ${safe(name)}${waiting}. Ctrl-C stops.\n`)
+      process.stderr.write(`Taking tasks of ${safe(where.room)} as ${safe(name)}${waiting}. Ctrl-C stops.\n`)
     await work(client, perform, {
       ...where,
       once,

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser'
 import { expect, test } from 'vitest'
@@ -17,7 +17,7 @@ const fromToml = (text: string) => getStaticTOMLValue(parseTOML(text)).mcp_serve
 
 const setup = (peer: Daemon, cwd: string, ...words: string[]) =>
   new Promise<Record<string, unknown>>((resolve) => {
-    const options = { cwd, env: { ...process.env, HOME: scratch() } }
+    const options = { cwd, env: { ...process.env, HOME: dirname(peer.home) } }
     execFile(process.execPath, peer.args('agent', 'setup', ...words, '--json'), options, (_, out) =>
       resolve(JSON.parse(out) as Record<string, unknown>),
     )
@@ -60,6 +60,11 @@ test('each client gets a participant, a configuration that works and instruction
   const { call } = await mcpClient({ ...fromToml(read(configs.codex)).meshlog, cwd: '/', env: { PATH: '' } })
   expect(await call('brief')).toMatchObject({ me: { name: 'ann-codex' }, status: { room: 'team' } })
   expect(await call('fs_put', { local: 'AGENTS.md' })).toMatchObject({ sent: ['AGENTS.md'] })
+
+  // In the user's home folder, where a client's settings for every project are, that folder is no workspace.
+  expect(await setup(ann, dirname(ann.home), 'cursor')).toMatchObject({
+    server: { args: expect.not.arrayContaining(['--dir']) as string[] },
+  })
 
   const broken = fill(scratch(), { '.mcp.json': '{\n"mcpServers": {,}' })
   expect(await setup(ann, broken, 'claude', '--name', 'new')).toMatchObject({

@@ -17,7 +17,7 @@ const provisional = {
 export const agentSpecs = {
   'jobs.claim': {
     help: 'Block until a task is ready and claimed, as `mesh work` does',
-    example: '{"op":"jobs.claim","input":{}}',
+    example: 'mesh work --lease 2m --timeout 1h -- ./job.sh',
     input: {
       except: { type: 'objects', help: 'the refs of tasks to leave to others' },
       lease: { type: 'duration', range: [1, MAX_LEASE_MS], help: "the lease's length (default: the task's)" },
