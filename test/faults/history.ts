@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import { equal } from 'node:assert/strict'
 import type { LogItem, Receipt } from '../../src/index.ts'
 
 /** A claim or a lock that its holder was told is settled. */
@@ -15,6 +15,9 @@ const CLOCK_SLACK_MS = 1500
 const ENDS_A_HOLD = new Set(['release', 'deliver', 'file.unlock'])
 
 const outcomeOf = (line: LogItem) => `${line.entry} ${line.void?.code ?? 'applied'}`
+
+const none = (breaches: unknown[], promise: string) =>
+  equal(breaches.length, 0, `${promise}, but: ${JSON.stringify(breaches.slice(0, 5))}`)
 
 /** All that the peers told their users during a run, to be held against the log that they end with. */
 export class History {
@@ -33,22 +36,22 @@ export class History {
   check(log: readonly LogItem[]): void {
     const places = new Map(log.map(({ entry }, place) => [entry, place]))
     const lineOf = (entry: string) => log[places.get(entry) ?? -1]
-    expect(
+    none(
       this.receipts.filter(({ entry }) => !places.has(entry)),
       'no acknowledged write is lost',
-    ).toEqual([])
-    expect(
+    )
+    none(
       this.receipts.filter(({ entry, settled }) => settled && lineOf(entry)?.void),
       'a write that was settled stays in force',
-    ).toEqual([])
+    )
     log.forEach((line, place) => this.sawSettled(place, line))
-    expect(this.contradictions, 'no settled outcome changes').toEqual([])
-    expect(this.settled).toHaveLength(log.length)
-    expect(this.overlapsIn(log), 'nothing has two settled holders').toEqual([])
+    none(this.contradictions, 'no settled outcome changes')
+    equal(this.settled.length, log.length, 'nothing settled is missing')
+    none(this.overlapsIn(log), 'nothing has two settled holders')
     const accepted = log
       .filter((line) => line.performative === 'accept' && !line.void)
       .map(({ task }) => task)
-    expect(new Set(accepted).size, 'a task is accepted once').toBe(accepted.length)
+    equal(new Set(accepted).size, accepted.length, 'a task is accepted once')
   }
 
   /** A hold may follow another only after its end: by an entry between them, or by the true time. */

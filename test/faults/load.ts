@@ -42,18 +42,18 @@ export class User {
     return receipt
   }
 
-  private async post(): Promise<void> {
+  async post(): Promise<void> {
     const body = this.newName().padEnd(this.random.pick([20, 200, 2000]), '.')
     this.noted(await this.peer.call('post', { body, wait: this.random.chance(0.2), timeout: '1s' }))
   }
 
-  private async announce(): Promise<void> {
+  async announce(): Promise<void> {
     if ((await this.peer.call('tasks', { ready: true })).tasks.length < MAX_OPEN_TASKS)
       this.noted(await this.peer.announce(this.newName(), { verdictBy: 'everyone' }))
   }
 
   /** All go for the oldest task, so that they meet. Some walk away from it. */
-  private async work(): Promise<void> {
+  async work(): Promise<void> {
     const { peer } = this
     const ref = (await peer.call('tasks', { ready: true })).tasks[0]?.ref
     if (ref === undefined) return
@@ -69,18 +69,18 @@ export class User {
     if (next === 'release') this.noted(await peer.call('release', { ref }))
   }
 
-  private async judge(): Promise<void> {
+  async judge(): Promise<void> {
     for (const { ref } of (await this.peer.call('tasks', { state: 'DELIVERED' })).tasks.slice(0, 3))
       this.noted(await this.peer.call(this.random.chance(0.8) ? 'accept' : 'reject', { ref, body: 'so' }))
   }
 
-  private async put(): Promise<void> {
+  async put(): Promise<void> {
     const local = join(this.peer.folder, 'upload')
     writeFileSync(local, this.random.bytes(this.random.pick([100, 5000, 50_000])))
     await this.peer.call('fs.put', { local, to: `${this.peer.name}/${this.made++ % 20}`, force: true })
   }
 
-  private async lock(): Promise<void> {
+  async lock(): Promise<void> {
     const path = this.random.pick(['one', 'two'])
     const startMs = Date.now()
     const { entry, settled } = this.noted(
@@ -91,7 +91,7 @@ export class User {
     this.noted(await this.peer.call('fs.unlock', { path }))
   }
 
-  private async read(): Promise<void> {
+  async read(): Promise<void> {
     const lines = await this.peer.log({ since: this.cursor })
     for (const line of lines.filter(({ settled }) => settled)) {
       this.history.sawSettled(this.place++, line)

@@ -79,7 +79,9 @@ test(`five peers keep every promise through ${MINUTES} minutes of faults (seed $
   expect([...saboteur.tally.keys()].sort()).toEqual(FAULTS.toSorted())
   expect(peers.flatMap(({ crashes }) => crashes)).toEqual([])
   expect(errors.filter(([code]) => code === 'internal' || code === 'damaged')).toEqual([])
-  for (const [code, { message }] of errors) if (code === 'disk') expect(message).toMatch(/no space left/i)
+  expect(errors.filter(([code, { message }]) => code === 'disk' && !/no space left/i.test(message))).toEqual(
+    [],
+  )
   expect(history.holds.length).toBeGreaterThan(0)
   history.check(log)
   for (const peer of peers) {
