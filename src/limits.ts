@@ -31,6 +31,8 @@ export const MAX_SEAL_BYTES = 256 * KiB
 export const PAGE_BYTES = 512 * KiB
 export const MAX_FRAME_BYTES = 8 * MiB
 export const MAX_FRAME_ITEMS = 100_000
+export const MAX_FRAME_MESSAGES = 16
+export const MAX_FRAME_ENTRIES = 4096
 export const PUSH_WINDOW_BYTES = 2 * MiB
 export const MAX_STALLED_BYTES = 2 * MiB
 export const MAX_UNSENT_BYTES = 16 * MiB
@@ -38,6 +40,12 @@ export const MAX_UNSYNCED_BYTES = 4 * MiB
 export const MAX_PEERS = 1024
 export const MAX_ADDRESSES = 16
 export const MAX_RELAYS = 8
+
+/** How far ahead of the room's leader a peer writes, and how much that is unsettled it takes from each other peer. */
+export const OWN_SHARE_SEALS = 2
+export const LINK_SHARE_SEALS = 4
+/** The longest that a write waits for its peer's share. */
+export const MAX_WRITE_DELAY_MS = SECOND_MS
 
 /** Beyond these a text is not merged, compared or edited live. Peers must agree on them to show the same files. */
 export const MAX_TEXT_BYTES = 2 * MiB
@@ -76,6 +84,12 @@ export const MAX_OUTPUT_BYTES = 256 * MiB
 
 /** Bounds on a local client. */
 export const MAX_REQUEST_BYTES = 16 * MiB
+export const MAX_REQUEST_ITEMS = 1_000_000
+export const MAX_REQUEST_DEPTH = 16
+export const MAX_BATCH_OPERATIONS = 100_000
+/** JSON may spell a character with six. */
+export const MAX_BATCH_LINE_BYTES = 8 * MAX_ENTRY_BYTES
+export const MAX_DURATION_MS = 3650 * DAY_MS
 
 export const DEFAULT_LEASE_MS = 30 * MINUTE_MS
 export const DEFAULT_UNCLAIMED_MS = DAY_MS
