@@ -51,7 +51,10 @@ export function meshProgram(words: readonly string[]): Command {
   )
   declare(program, EVERYWHERE)
   program
-    .option('--provisional', 'exit 0 instead of 3 when a claim or --wait is not settled (MESH_PROVISIONAL=1)')
+    .option(
+      '--provisional',
+      'exit 0 instead of 3 when a claim or --wait is not settled; work without a majority (MESH_PROVISIONAL=1)',
+    )
     .addHelpText('after', START)
 
   // Declaring every command takes longer than most take to run, so only help and mistakes pay for that.

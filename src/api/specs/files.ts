@@ -69,7 +69,7 @@ export const fileSpecs = {
     example: 'mesh fs get docs --into .',
     input: { path: fileOrFolder, into, at: version },
     errors: [...ARRIVAL, 'local_changes', 'in_the_way', 'bad_path'],
-    tool: {},
+    tool: { without: ['at'] },
     output: returns<TransferReport, TransferProgress>(),
   },
   'fs.sync': {
@@ -89,7 +89,7 @@ export const fileSpecs = {
     example: 'mesh fs cat docs/notes.md',
     input: { path: file, at: version },
     errors: [...ARRIVAL, 'conflict'],
-    tool: { advice: 'For a long or binary one, use `fs_get`.', reads: true },
+    tool: { advice: 'For a long or binary one, use `fs_get`.', reads: true, without: ['at'] },
     output: returns<{ path: string; size: number; state: FileView['state'] }, { base64: string }>(),
   },
   'fs.ls': {
