@@ -82,6 +82,8 @@ export async function dispatch<O extends Operation>(
     const input = checkInput(operation, given)
     if (peer.outages.retrying) await peer.outages.retrying
     call = new Call(peer, operation, input, options.signal, onWritten)
+    const turn = specOf(operation).writes && !call.isRoomless && call.room.turnToWrite()
+    if (turn) await turn
     const output = await handlers[operation](input, call, (items) => options.onItems?.(items))
     await call.touched?.synced()
     return output

@@ -2,6 +2,7 @@ import { Engine } from '../engine/engine.ts'
 import { keys, type ResidentRows } from '../engine/layout.ts'
 import type { Author } from '../engine/replica.ts'
 import { MeshError } from '../errors.ts'
+import { MAX_WRITE_DELAY_MS } from '../limits.ts'
 import { commitmentTo } from '../log/crypto.ts'
 import type { EntryId, RoomId } from '../log/ids.ts'
 import { AddressBook } from '../net/address-book.ts'
@@ -40,6 +41,7 @@ export class OpenRoom {
   private doubtRefusedIn?: number
   private lastSync?: { readonly batch: object; readonly synced: Promise<void> }
   private readonly memberIds = new Map<string, EntryId>()
+  private keepingUp?: Promise<unknown>
   private closedBy?: MeshError
   private timer?: NodeJS.Timeout
   private timerMs = Infinity
@@ -150,6 +152,16 @@ export class OpenRoom {
     })
     this.lastSync = { batch, synced }
     return synced
+  }
+
+  /** What a write must wait for while this peer is ahead of the room. All share one wait, so they keep their order. */
+  turnToWrite(): Promise<unknown> | undefined {
+    if (this.engine.isAhead) {
+      this.keepingUp ??= this.until(() => !this.engine.isAhead, { timeoutMs: MAX_WRITE_DELAY_MS }).finally(
+        () => (this.keepingUp = undefined),
+      )
+    }
+    return this.keepingUp
   }
 
   /** Calls back whenever something may have changed, until the room is closed. */

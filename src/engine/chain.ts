@@ -7,6 +7,7 @@ import {
   encodeBlock,
   isCertifiedBy,
   isSignedByMajorityOf,
+  type Block,
   type Certificate,
 } from '../seal/certificate.ts'
 import type { Seal } from '../seal/seal.ts'
@@ -90,8 +91,12 @@ export class Chain {
   /** Settles as much of a stretch of history as is proven. Returns the last certificate taken. */
   takeBlocks(encoded: readonly Uint8Array[], from: PublicKey): Certificate | undefined {
     const { replica } = this
-    const blocks = encoded.map(decodeBlock)
-    if (!blocks.every((block) => block !== undefined)) return undefined
+    const blocks: Block[] = []
+    for (const bytes of encoded) {
+      const block = decodeBlock(bytes)
+      if (!block) return undefined
+      blocks.push(block)
+    }
     let taken: Certificate | undefined
     let at = blocks.findIndex(({ seal }) => seal.number > replica.ledger.head.number)
     while (at >= 0 && at < blocks.length && this.trusts(from)) {

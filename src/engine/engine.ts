@@ -1,6 +1,13 @@
 import * as z from 'zod/mini'
 import { isDamage } from '../damage.ts'
-import { MAX_SEAL_BYTES, MAX_TIME_MS, MAX_UNSYNCED_BYTES, SECOND_MS } from '../limits.ts'
+import {
+  LINK_SHARE_SEALS,
+  MAX_SEAL_BYTES,
+  MAX_TIME_MS,
+  MAX_UNSYNCED_BYTES,
+  OWN_SHARE_SEALS,
+  SECOND_MS,
+} from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
 import type { PublicKey, RoomId } from '../log/ids.ts'
@@ -11,7 +18,7 @@ import { decodeBlock, encodeBlock, signVote, type Certificate } from '../seal/ce
 import { votingMessages } from '../seal/paxos.ts'
 import { digestOf, makeSeal, type Seal } from '../seal/seal.ts'
 import type { Handled, Link } from '../sync/link.ts'
-import { syncMessages } from '../sync/messages.ts'
+import { fitsFrame, inFrames, syncMessages } from '../sync/messages.ts'
 import { Pace } from '../sync/pace.ts'
 import { Replicator } from '../sync/replicator.ts'
 import { Chain } from './chain.ts'
@@ -29,7 +36,9 @@ const SILENCE_MS = 10 * SECOND_MS
 
 const UNAWAITED_MS = 50
 
-const frame = z.array(z.discriminatedUnion('type', [...syncMessages, ...votingMessages]))
+const frame = z
+  .array(z.discriminatedUnion('type', [...syncMessages, ...votingMessages]))
+  .check(z.refine(fitsFrame))
 
 /** All that an engine knows of the world. The daemon gives it the real one, the simulator a seeded one. */
 export interface Host {
@@ -107,6 +116,7 @@ export class Engine {
       forkFrom: (epoch, seal) => chain.forkFrom(epoch, seal),
       trusts: (peer) => chain.trusts(peer),
       isBacklogged: () => journal.unsyncedBytes > MAX_UNSYNCED_BYTES,
+      shareLeft: (link) => this.shareLeft(link),
       standing: () => ({
         clockMs: Math.max(0, Math.min(host.clock.wallMs(), MAX_TIME_MS)),
         ...this.standing(),
@@ -149,6 +159,13 @@ export class Engine {
     )
   }
 
+  /** This peer has written more than the room has kept up with. Whoever can wait should. */
+  get isAhead(): boolean {
+    return (
+      this.replica.tail.sealsFrom(undefined) >= OWN_SHARE_SEALS && this.standing().hopsToLeader !== undefined
+    )
+  }
+
   /** Settled and provisional entries together, as of now. */
   view(): State {
     return this.replica.provisional.view(this.reach.nowMs())
@@ -167,7 +184,7 @@ export class Engine {
 
   /** Takes an entry from a link or, without one, from a file. */
   takeEntry(bytes: Uint8Array, from?: Link): Handled | 'refused' {
-    const admitted = this.replica.admit(bytes)
+    const admitted = this.replica.admit(bytes, from?.peer)
     if (typeof admitted === 'string') return admitted === 'known' ? 'done' : admitted
     this.replicator.push(bytes, from, 'urgent')
     this.wakeAt(-Infinity)
@@ -296,8 +313,21 @@ export class Engine {
     return Infinity
   }
 
-  private send(link: Link, messages: unknown[]): void {
-    if (messages.length > 0 && !this.isStopped) this.wires.get(link)?.send(encodeCbor(messages))
+  private send(link: Link, messages: object[]): void {
+    if (!this.isStopped) for (const some of inFrames(messages)) this.wires.get(link)?.send(encodeCbor(some))
+  }
+
+  /**
+   * An entry goes after all that its author held, so a claim waits for as much of a flood as was let in. Without a
+   * leader everything is, since the earliest claim must be known before anything settles.
+   */
+  private shareLeft({ peer, status }: Link): number {
+    const { tail, room } = this.replica
+    const left = LINK_SHARE_SEALS - tail.sealsFrom(peer)
+    if (this.voter.isLeader) return left
+    // To vote, this peer needs whatever the leader holds.
+    const leads = status?.hopsToLeader === 0 && room.voters.includes(peer)
+    return leads || this.reach.hopsToLeader() === undefined ? Infinity : left
   }
 
   private flush(link: Link, wire: Wire, nowMs: number): void {

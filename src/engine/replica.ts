@@ -1,11 +1,11 @@
 import { MAX_ENTRY_BYTES, MAX_PARENTS } from '../limits.ts'
 import { hasSignatureOf, scopeOf, sha256, type Scope, type Signer } from '../log/crypto.ts'
 import { decodeEntry, dependenciesOf, signEntry, type Entry } from '../log/entry.ts'
-import type { EntryId, RoomId } from '../log/ids.ts'
+import type { EntryId, PublicKey, RoomId } from '../log/ids.ts'
 import { inOrder } from '../log/order.ts'
-import { Tail } from '../log/tail.ts'
+import { Tail, type Sources } from '../log/tail.ts'
 import { introducedBy, isWellFormed, keyThatSigns, type Body, type Kind } from '../room/performatives.ts'
-import { roomOf, signingKeys, type Room, type SigningKey } from '../room/records.ts'
+import { members, roomOf, signingKeys, type Room, type SigningKey } from '../room/records.ts'
 import type { Refusal } from '../room/rule.ts'
 import { capped, digestOf, type Seal } from '../seal/seal.ts'
 import type { Journal } from './journal.ts'
@@ -75,7 +75,7 @@ export class Replica {
   }
 
   /** Admission. It looks only at the entry and its ancestors, so honest peers never disagree on it. */
-  admit(bytes: Uint8Array): Entry | 'known' | 'early' | 'refused' {
+  admit(bytes: Uint8Array, from?: PublicKey): Entry | 'known' | 'early' | 'refused' {
     const id = sha256<EntryId>(bytes)
     if (this.has(id)) return 'known'
     // A copy, or the entry would keep the whole of its frame in memory.
@@ -87,7 +87,7 @@ export class Replica {
     if (!key) return 'refused'
     if (!this.lookahead.vouchesFor(bytes, key) && !hasSignatureOf(entry, key, this.entryScope))
       return 'refused'
-    this.add(entry)
+    this.add(entry, from && this.sourcesOf(entry.signer, from))
     return entry
   }
 
@@ -134,6 +134,13 @@ export class Replica {
     return held ? introducedBy(held.entry) : this.settledKeys(introducer)
   }
 
+  /** Counting the author's peer too keeps it from sending a share's worth by way of each of the others. */
+  private sourcesOf(signer: EntryId, from: PublicKey): Sources {
+    const member = this.settledKeys(signer)?.member
+    const home = member && this.ledger.state.get(members, member)?.peer
+    return home && home !== from ? [from, home] : [from]
+  }
+
   /** The last entry in the order is always among them, so the new one goes after everything held. */
   private parentsForNext(): EntryId[] {
     const last = this.tail.order().at(-1)
@@ -144,17 +151,17 @@ export class Replica {
     return [...parents].slice(-MAX_PARENTS)
   }
 
-  private add(entry: Entry): void {
+  private add(entry: Entry, sources?: Sources): void {
     const { number, heads } = this.ledger.head
     if (this.coveredSeal !== number && heads.every((id) => entry.parents.includes(id)))
       this.coveredSeal = number
-    this.hold(entry, ++this.arrivals)
+    this.hold(entry, ++this.arrivals, sources)
     this.journal.put(keys.tail(this.arrivals), entry.bytes)
     this.onEntry(entry)
   }
 
-  private hold(entry: Entry, arrival: number): void {
-    this.tail.add(entry, arrival)
+  private hold(entry: Entry, arrival: number, sources?: Sources): void {
+    this.tail.add(entry, arrival, sources)
     for (const id of dependenciesOf(entry)) this.heads.delete(id)
     this.heads.add(entry.id)
   }

@@ -1,12 +1,11 @@
 import type { Connection, Stream } from '@libp2p/interface'
-import { LengthPrefixedDecoder } from '@libp2p/utils'
 import type * as z from 'zod/mini'
-import { MAX_FRAME_BYTES, MAX_UNSENT_BYTES, SECOND_MS } from '../limits.ts'
+import { MAX_UNSENT_BYTES, SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
-import { asBuffer, toHex, type PublicKey } from '../log/ids.ts'
+import { toHex, type PublicKey } from '../log/ids.ts'
+import { Intake, LENGTH_BYTES } from './intake.ts'
 import { LARGE_BYTES, withFewWindowUpdates } from './thrift.ts'
 
-const LENGTH_BYTES = 4
 /** All that a stranger may send before we know what it wants. */
 const GREETING_BYTES = 128 * 1024
 export const GREETING_MS = 5 * SECOND_MS
@@ -26,6 +25,7 @@ export class Channel {
   /** The identity of the relay that it goes through. */
   readonly relay?: string
   isClosed = false
+  private readonly intake: Intake
   private listener?: Listener
   private early: Uint8Array[] = []
   private earlyBytes = 0
@@ -38,26 +38,24 @@ export class Channel {
     this.peer = toHex(connection.remotePeer.publicKey?.raw ?? new Uint8Array())
     this.relay = /(\w+)\/p2p-circuit/.exec(connection.remoteAddr.toString())?.[1]
     stream.maxWriteBufferLength = MAX_UNSENT_BYTES
-    withFewWindowUpdates(stream)
-    const decoder = new LengthPrefixedDecoder({
-      maxBufferSize: 2 * MAX_FRAME_BYTES,
-      maxDataLength: MAX_FRAME_BYTES,
-      encodingLength: () => LENGTH_BYTES,
-      // It is asked again after every frame, and would otherwise throw to say that no length has come.
-      lengthDecoder: (data) =>
-        data.byteLength < LENGTH_BYTES ? 0 : asBuffer(data.subarray(0, LENGTH_BYTES)).readUInt32BE(),
+    let hasEnded = false
+    const invite = withFewWindowUpdates(stream, () => this.intake.isBehind)
+    this.intake = new Intake({
+      onFrame: (frame) => this.take(frame),
+      onCaughtUp: () => (hasEnded ? this.close() : invite()),
+      onFault: () => this.abort(),
     })
     stream.addEventListener('message', ({ data }) => {
-      let frames: Uint8Array[]
-      try {
-        frames = Array.from(decoder.decode(data), (frame) => frame.subarray())
-      } catch {
-        return this.abort()
-      }
-      this.take(frames, data.byteLength)
+      this.listener?.onBytes()
+      if (!this.listener && (this.earlyBytes += data.byteLength) > GREETING_BYTES) this.abort()
+      else if (!this.isClosed) this.intake.push(data)
     })
-    stream.addEventListener('remoteCloseWrite', () => this.close())
-    stream.addEventListener('close', () => this.close())
+    const onEnd = () => {
+      hasEnded = true
+      if (!this.intake.isBehind) this.close()
+    }
+    stream.addEventListener('remoteCloseWrite', onEnd)
+    stream.addEventListener('close', onEnd)
   }
 
   get isOutbound(): boolean {
@@ -112,22 +110,16 @@ export class Channel {
     this.connection.abort(new Error('channel closed'))
   }
 
-  private take(frames: Uint8Array[], bytes: number): void {
-    const { listener } = this
-    if (listener) {
-      listener.onBytes()
-      for (const frame of frames) if (!this.isClosed) listener.onFrame(frame)
-    } else if ((this.earlyBytes += bytes) > GREETING_BYTES) {
-      this.abort()
-    } else {
-      this.early.push(...frames)
-      this.onEarly?.()
-    }
+  private take(frame: Uint8Array): void {
+    if (this.listener) return this.listener.onFrame(frame)
+    this.early.push(frame)
+    this.onEarly?.()
   }
 
   private markClosed(): boolean {
     if (this.isClosed) return false
     this.isClosed = true
+    this.intake.stop()
     this.onEarly?.()
     this.listener?.onClose()
     return true

@@ -40,11 +40,21 @@ interface YamuxStream extends Stream {
   sendWindowUpdate(): void
 }
 
-/** Yamux answers every frame with a window update. This waits until a quarter of the window is used. */
-export function withFewWindowUpdates(stream: Stream): void {
+/**
+ * Yamux answers every frame with a window update. This waits until a quarter of the window is used, and for as long
+ * as the reader `isBehind`. Returns what to call when it no longer is.
+ */
+export function withFewWindowUpdates(stream: Stream, isBehind = () => false): () => void {
   const yamux = stream as YamuxStream
   const update = yamux.sendWindowUpdate.bind(yamux)
   yamux.sendWindowUpdate = () => {
-    if (!(yamux.recvWindowCapacity > 0.75 * yamux.recvWindow)) update()
+    if (!(yamux.recvWindowCapacity > 0.75 * yamux.recvWindow) && !isBehind()) update()
+  }
+  return () => {
+    try {
+      yamux.sendWindowUpdate()
+    } catch (error) {
+      stream.abort(error as Error)
+    }
   }
 }

@@ -68,7 +68,8 @@ const block = z.tuple([
   bytes,
   count,
   listOf(z.tuple([count, signature]), MAX_VOTERS),
-  listOf(bytes, MAX_SEAL_ENTRIES),
+  // An empty one would cost the sender a byte, and the reader a hundred.
+  listOf(bytes.check(z.minLength(SIGNATURE_BYTES)), MAX_SEAL_ENTRIES),
 ])
 
 export const encodeBlock = ({ seal, ballot, votes }: Certificate, entries: readonly Uint8Array[] = []) =>

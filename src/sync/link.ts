@@ -49,6 +49,8 @@ export class Link {
   /** We hold all its entries up to this arrival number of its own. */
   cursor = 0
   pull?: { readonly startedMs: number; askedMs: number; progressMs: number }
+  /** It has entries that were put off because its share was used up. */
+  hasMore = false
   pulledMs = -Infinity
   patienceMs = FIRST_PATIENCE_MS
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { MAX_PARENTS, MAX_PEERS } from '../limits.ts'
+import { MAX_FRAME_ENTRIES, MAX_FRAME_MESSAGES, MAX_PARENTS, MAX_PEERS } from '../limits.ts'
 import { timeMs } from '../log/entry.ts'
 import { bytes, count, entryId, hash, listOf, publicKey } from '../log/ids.ts'
 
@@ -58,6 +58,24 @@ const fork = z.strictObject({
 })
 
 export const syncMessages = [status, entries, sealed, want, page, fork] as const
+
+/** A frame is dealt with in one go, so it may ask for only so much work. */
+export function fitsFrame(messages: readonly object[]): boolean {
+  if (messages.length > MAX_FRAME_MESSAGES) return false
+  let carried = 0
+  for (const message of messages) carried += (message as Partial<Page>).entries?.length ?? 0
+  return carried <= MAX_FRAME_ENTRIES
+}
+
+export function inFrames(messages: readonly object[]): object[][] {
+  const frames: object[][] = []
+  for (const message of messages) {
+    const last = frames.at(-1)
+    if (last && fitsFrame([...last, message])) last.push(message)
+    else frames.push([message])
+  }
+  return frames
+}
 
 export type Status = z.infer<typeof status>
 export type Want = z.infer<typeof want>

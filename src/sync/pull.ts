@@ -1,4 +1,5 @@
-import { MAX_PARENTS, MINUTE_MS, PAGE_BYTES } from '../limits.ts'
+import { MAX_ENTRY_BYTES, MAX_FRAME_ENTRIES, MAX_PARENTS, MINUTE_MS, PAGE_BYTES } from '../limits.ts'
+import { sealsFor } from '../log/tail.ts'
 import { FIRST_PATIENCE_MS, type Link } from './link.ts'
 import type { Page, Status, Want } from './messages.ts'
 import type { Source } from './source.ts'
@@ -9,12 +10,22 @@ const GRACE_MS = 25
 const TURN_MS = 500
 const LONGEST_TURN_MS = 3000
 
+const sum = (entries: readonly Uint8Array[], measure: (entry: Uint8Array) => number) =>
+  entries.reduce((total, entry) => total + measure(entry), 0)
+
 /**
  * Fetches what pushes did not bring, a page at a time. The asker keeps all the state, so a lost or cut transfer
  * goes on where it stopped, and no more than two pages are ever on their way.
  */
 export class Puller {
   constructor(private readonly source: Source) {}
+
+  /** Whether a link has used up its share. What it has is then pulled once seals have made room. */
+  putsOff(link: Link): boolean {
+    const isFull = this.source.shareLeft(link) <= 0
+    link.hasMore ||= isFull
+    return isFull
+  }
 
   onStatus(link: Link, status: Status, nowMs: number): void {
     const sinceMs = link.isExchanged ? nowMs : -Infinity
@@ -33,7 +44,7 @@ export class Puller {
     const held = source.tail.closureOf(have, cursor)
     let size = 0
     for (const { entry, arrival } of source.tail.since(cursor)) {
-      if (size > PAGE_BYTES) return page
+      if (size > PAGE_BYTES || page.entries.length === MAX_FRAME_ENTRIES) return page
       page.cursor = arrival
       if (held.has(entry)) continue
       page.entries.push(entry.bytes)
@@ -45,11 +56,13 @@ export class Puller {
   onPage(link: Link, page: Page, nowMs: number): void {
     const { source } = this
     const { pull } = link
-    if (!pull) return
+    if (!pull || sum(page.entries, ({ length }) => length) > PAGE_BYTES + MAX_ENTRY_BYTES) return
     if (nowMs - pull.askedMs < link.patienceMs / 2)
       link.patienceMs = Math.max(FIRST_PATIENCE_MS, link.patienceMs / 2)
     // The next page is asked for first, so that it travels while this one is checked.
-    if (page.more) {
+    const goesOn =
+      page.more && (page.entries.length === 0 || sum(page.entries, sealsFor) < source.shareLeft(link))
+    if (goesOn) {
       this.ask(link, page.seal, page.cursor, nowMs)
       source.sendUrgent(link)
     }
@@ -58,16 +71,19 @@ export class Puller {
     source.expect(page.entries)
     source.takeBlocks(page.blocks, link)
     const whole = source.head().number >= page.seal || page.blocks.length === 0
-    const taken = whole && page.entries.every((entry) => source.takeEntry(entry, link) === 'done')
+    const isPutOff = page.entries.length > 0 && this.putsOff(link)
+    const taken =
+      whole && (isPutOff || page.entries.every((entry) => source.takeEntry(entry, link) === 'done'))
     // Any member can make up entries for as long as it likes, but not seals.
     const hasNewEntries = source.arrivals() > entriesBefore && nowMs - pull.startedMs < LONGEST_TURN_MS
     if (hasNewEntries || source.head().number > sealsBefore) pull.progressMs = nowMs
     // A page may answer an earlier request and so move the cursor too far. What then fails to fit starts it over.
-    link.cursor = taken ? Math.max(link.cursor, page.cursor) : 0
-    if (taken && page.more) return
+    if (!isPutOff) link.cursor = taken ? Math.max(link.cursor, page.cursor) : 0
+    if (taken && goesOn && !isPutOff) return
 
     link.pull = undefined
-    link.isExchanged = true
+    link.hasMore ||= taken && page.more
+    link.isExchanged ||= !link.hasMore
     if (!taken || (link.offer && link.offer.sinceMs <= pull.startedMs)) link.offer = undefined
     link.resume(pull.startedMs)
   }
@@ -89,7 +105,7 @@ export class Puller {
       }
       this.review(link)
       if (!link.isUp || link.isForked || !this.source.trusts(link.peer)) continue
-      const dueMs = Math.min(link.offer?.sinceMs ?? Infinity, link.stalledSinceMs ?? Infinity) + GRACE_MS
+      const dueMs = this.dueMs(link)
       if (dueMs > nowMs) wakeMs = Math.min(wakeMs, dueMs)
       else if (!next || link.pulledMs < next.pulledMs) next = link
     }
@@ -97,8 +113,19 @@ export class Puller {
     if (turnEndsMs > nowMs) return Math.min(wakeMs, turnEndsMs)
     next.pull = { startedMs: nowMs, askedMs: nowMs, progressMs: nowMs }
     next.pulledMs = nowMs
+    next.hasMore = false
     this.ask(next, this.source.head().number, next.cursor, nowMs)
     return Math.min(wakeMs, nowMs + TURN_MS)
+  }
+
+  /** Of a link that has used up its share only seals are wanted, and the votes and certificates that it has sent. */
+  private dueMs(link: Link): number {
+    const { source } = this
+    const { offer, stalledSinceMs = Infinity } = link
+    const hasRoom = source.shareLeft(link) > 0
+    if (hasRoom && link.hasMore) return -Infinity
+    const isWanted = offer !== undefined && (hasRoom || offer.status.seal > source.head().number)
+    return Math.min(isWanted ? offer.sinceMs : Infinity, stalledSinceMs) + GRACE_MS
   }
 
   /** Forgets an offer once we hold all of it. */

@@ -1,4 +1,4 @@
-import { MAX_PARENTS, PUSH_WINDOW_BYTES, SECOND_MS } from '../limits.ts'
+import { MAX_FRAME_ENTRIES, MAX_PARENTS, PUSH_WINDOW_BYTES, SECOND_MS } from '../limits.ts'
 import type { PublicKey } from '../log/ids.ts'
 import { Link, type Handled } from './link.ts'
 import type { Status, SyncMessage } from './messages.ts'
@@ -53,10 +53,11 @@ export class Replicator {
     link.received = Math.max(link.received, message.pushed)
     if (link.received - link.receivedTold >= ACKNOWLEDGE_BYTES) link.owesStatus = true
     const { entries } = message
+    if (this.puller.putsOff(link)) return
     source.expect(entries)
     let taken = 0
     const takeRest = (): Handled => {
-      for (let entry = entries[taken]; entry; entry = entries[++taken]) {
+      for (let entry = entries[taken]; entry && !this.puller.putsOff(link); entry = entries[++taken]) {
         const outcome = source.takeEntry(entry, link)
         // One forgery costs a signature check; the rest of its message is not worth more.
         if (outcome !== 'done') return outcome === 'early' ? 'early' : 'done'
@@ -75,7 +76,7 @@ export class Replicator {
       }
       link.pushed += entry.length
       const last = link[when].at(-1) as SyncMessage | undefined
-      if (last?.type !== 'entries')
+      if (last?.type !== 'entries' || last.entries.length === MAX_FRAME_ENTRIES)
         link[when].push({ type: 'entries', entries: [entry], pushed: link.pushed })
       else if (last.entries.push(entry)) last.pushed = link.pushed
     }

@@ -21,6 +21,8 @@ export interface Source {
   trusts(peer: PublicKey): boolean
   /** More is waiting to be synced than we want to hold. */
   isBacklogged(): boolean
+  /** How many more seals' worth of provisional entries are taken from that link for now. */
+  shareLeft(link: Link): number
   standing(): { clockMs: number; mayVote: boolean; hopsToLeader?: number }
 
   /** Sends what may leave now, without waiting for the end of this turn. */

@@ -153,7 +153,7 @@ test('a peer that asks for the same page many times at once is sent it once', ()
   room.settle()
   const traffic = new Traffic(room)
   const want = { type: 'want', seal: 0, cursor: 0, have: [] }
-  network.inject(bob, ann, encodeCbor(Array.from({ length: 100 }, () => want)))
+  for (let asked = 0; asked < 100; asked++) network.inject(bob, ann, encodeCbor([want]))
   room.pass(10)
   expect(Math.floor(traffic.bytes / LONG_TEXT.length)).toBe(1)
 })

@@ -44,8 +44,8 @@ test('a new ballot is higher than the one seen, and belongs to one voter', () =>
 })
 
 test('a majority’s votes are a certificate, also after a trip through a block', () => {
-  const block = decodeBlock(encodeBlock(good, [Uint8Array.of(7)]))
-  expect(block?.entries.map((entry) => [...entry])).toEqual([[7]])
+  const block = decodeBlock(encodeBlock(good, [new Uint8Array(100).fill(7)]))
+  expect(block?.entries.map((entry) => [...entry])).toEqual([Array(100).fill(7)])
   expect(block && isCertifiedBy(three, scope, block)).toBe(true)
   expect(decodeBlock(encodeBlock(good).subarray(1))).toBeUndefined()
 })
