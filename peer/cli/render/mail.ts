@@ -5,7 +5,7 @@ const WORDS: Record<MailState, () => string> = {
   posted: () => green('all posted'),
   posting: () => 'being posted',
   full: () => red('mailbox full'),
-  closed: () => red('mailbox out of reach'),
+  closed: () => red('mailbox not open'),
 }
 
 export const mailLine = (mail: readonly MailView[]) =>

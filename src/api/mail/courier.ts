@@ -31,6 +31,7 @@ export class Courier {
   private timer?: NodeJS.Timeout
   private wake?: () => void
   private retryMs = FIRST_RETRY_MS
+  private hasCollected = false
   private isStopped = false
 
   /** `dial` gives nothing while the relay is down. */
@@ -49,6 +50,11 @@ export class Courier {
     return this.last.isPosted && this.last.standing === this.desk.standing() ? 'posted' : 'posting'
   }
 
+  /** It is on its way to the mailbox, and has yet to read what was waiting there. */
+  get isBehind(): boolean {
+    return this.running !== undefined && !this.hasCollected
+  }
+
   isVisitedBy(peer: PublicKey): boolean {
     return this.visit?.sender?.collector.box.visitors.includes(peer) === true
   }
@@ -60,6 +66,7 @@ export class Courier {
     clearTimeout(this.timer)
     this.running = this.run(dialled).then(() => {
       this.running = this.visit = undefined
+      this.hasCollected = false
       this.last = { standing: '', atMs: -Infinity, isPosted: false }
       clearTimeout(this.timer)
       if (this.isStopped) return
@@ -123,6 +130,10 @@ export class Courier {
     // On its way to a pin, a peer takes history from one other only, and knows too little to tell who is a member.
     const mayStart = !desk.room.engine.chain.pin
     if (mayStart) await visit.collect()
+    if (!this.hasCollected) {
+      this.hasCollected = true
+      desk.room.onChange()
+    }
     const standing = desk.standing()
     if (standing !== this.last.standing) this.gapMs += GAP_PER_CHANGE_MS
     const { wakeMs, isPosted } = mayStart ? await visit.send() : { wakeMs: Infinity, isPosted: true }

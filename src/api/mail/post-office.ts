@@ -18,6 +18,7 @@ const FAREWELL_MS = 3 * SECOND_MS
 export class PostOffice {
   private readonly desk: Desk
   private readonly couriers = new Map<string, Courier>()
+  private isStopped = false
 
   constructor(
     private readonly peer: LocalPeer,
@@ -72,24 +73,42 @@ export class PostOffice {
     }
   }
 
+  /** Resolves once the log has been collected from each relay in reach, or there is no member to expect mail from. */
+  async collected(signal: AbortSignal): Promise<void> {
+    const { desk, room } = this
+    const isNobodyAway = () => {
+      const inReach = desk.inReach()
+      return desk.roll.present().every((peer) => inReach.has(peer))
+    }
+    const over = new AbortController()
+    await Promise.race([
+      this.untilEach(({ isBehind }) => !isBehind, signal),
+      room.until(isNobodyAway, { signal: over.signal }),
+    ]).finally(() => over.abort())
+  }
+
   /** Posts what any other member may lack, for as long as a stopping peer can wait. */
-  async finish(): Promise<void> {
-    const { desk, room, peer } = this
-    const { network } = peer.connectivity
-    desk.isClosing = true
-    const signal = AbortSignal.timeout(FAREWELL_MS)
+  finish(): Promise<void> {
+    this.desk.isClosing = true
+    return this.untilEach(({ state }) => state !== 'posting', AbortSignal.timeout(FAREWELL_MS))
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true
+    await Promise.all(this.all().map((courier) => courier.stop()))
+  }
+
+  private async untilEach(holds: (courier: Courier) => boolean, signal: AbortSignal): Promise<void> {
+    const { network } = this.peer.connectivity
     // A relay that has neither answered nor failed is still being dialled.
     const dialled = network?.relayStates.flatMap(({ address, fault }) =>
       fault ? [] : network.reachRelay(address),
     )
     await Promise.race([Promise.allSettled(dialled ?? []), once(signal, 'abort')])
+    if (this.isStopped) return
     this.review()
-    room.onChange()
-    await room.until(() => this.all().every(({ state }) => state !== 'posting'), { signal })
-  }
-
-  async stop(): Promise<void> {
-    await Promise.all(this.all().map((courier) => courier.stop()))
+    this.all().forEach((courier) => courier.look())
+    await this.room.until(() => this.all().every(holds), { signal })
   }
 
   private all(): Courier[] {
