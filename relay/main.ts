@@ -5,7 +5,7 @@ import { checkField } from '../src/api/input.ts'
 import type { CheckedFields, Fields } from '../src/api/spec.ts'
 import { inWords } from '../src/duration.ts'
 import { MeshError } from '../src/errors.ts'
-import { DAY_MS, HOUR_MS } from '../src/limits.ts'
+import { DAY_MS } from '../src/limits.ts'
 import { TOKEN } from '../src/net/relay-address.ts'
 import { DEFAULT_LIMITS, mailbox } from './mailbox.ts'
 import { DEFAULT_MAX_PEERS, startRelay } from './relay.ts'
@@ -47,7 +47,7 @@ const FIELDS = {
   },
   retention: {
     type: 'duration',
-    range: [HOUR_MS, 3650 * DAY_MS],
+    range: [1, 3650 * DAY_MS],
     help: `how long a room's mail is kept after a member's last visit (default: ${inWords(DEFAULT_LIMITS.retentionMs)})`,
   },
 } as const satisfies Fields

@@ -96,7 +96,7 @@ export class Box {
   }
 
   private note(label: string, bytes: number | undefined): void {
-    if (isNote(label)) return void (bytes === undefined ? this.notes.delete(label) : this.notes.add(label))
+    if (isNote(label)) return void this.notes[bytes === undefined ? 'delete' : 'add'](label)
     const [word, name = ''] =
       this.key.cipher.decrypt(Buffer.from(label, 'base64url'))?.toString().split(' ') ?? []
     const kind = KINDS.find((kind) => kind === word)

@@ -83,7 +83,7 @@ export class Collector {
 
   /** Resolves to whether any letter was taken. */
   async collectLetters(): Promise<boolean> {
-    const { box, roll, retries } = this
+    const { roll, retries } = this
     const { engine } = this.room
     const due = this.unreadLetters().filter(([, listed]) => retries.get(listed)?.() ?? true)
     const names = due.map(([name]) => name).sort((a, b) => numberOf(a) - numberOf(b))

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { decodeCbor } from '../../log/cbor.ts'
 import { isSignedBy, scopeOf, sha256, type Scope, type Signer } from '../../log/crypto.ts'
-import { bytes, publicKey, type EntryId, type Hash, type PublicKey } from '../../log/ids.ts'
+import { bytes, compareText, publicKey, type EntryId, type Hash, type PublicKey } from '../../log/ids.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import { members, peers, signingKeys } from '../../room/records.ts'
 import { presentPeers } from '../../room/voters.ts'
@@ -46,8 +46,10 @@ export class Roll {
     const everIn = view
       .live(signingKeys)
       .map(({ member }) => view.get(members, member)?.peer ?? this.peerIn(member))
-    const out = [...new Set(everIn)].filter((peer) => peer && peer !== this.self && !this.isPresent(peer))
-    return { digest: sha256(out.sort().join()), count: out.length }
+    const out = [...new Set(everIn)].flatMap((peer) =>
+      !peer || peer === this.self || this.isPresent(peer) ? [] : peer,
+    )
+    return { digest: sha256(out.sort(compareText).join()), count: out.length }
   }
 
   /** Whether only present members can have this key. */
