@@ -43,6 +43,9 @@ async function planOnce(all: [Daemon, ...Daemon[]], days: number, hours: string,
   for (const [at, other] of others.entries()) await answer(other, at + 1)
   await Promise.all(all.map(({ client }) => client.call('status', { wait: true })))
 
+  const usages = all.map((daemon) => daemon.usage())
+  const cpuMs = () => usages.reduce((sum, usage) => sum + usage().cpuMs, 0)
+  const cpuBeforeMs = cpuMs()
   let isDone = false
   const probesMs: number[] = []
   const probe = async () => {
@@ -56,11 +59,12 @@ async function planOnce(all: [Daemon, ...Daemon[]], days: number, hours: string,
       if (seen.plan.proposal?.start !== plan.candidates[common])
         throw new Error('The proposal is not the common time')
   })
+  const spentMs = cpuMs() - cpuBeforeMs
   isDone = true
   await probing
   await organizer.client.call('plan.close', {})
   await Promise.all(others.map(({ client }) => client.call('plan.wait', { plan: plan.id, next: true })))
-  return { proposalMs, probesMs }
+  return { proposalMs, spentMs, probesMs }
 }
 
 async function* measured(
@@ -68,8 +72,11 @@ async function* measured(
   what: string,
   ...terms: [number, string, number]
 ): AsyncGenerator<Row> {
-  const { proposalMs, probesMs } = await planOnce(all, ...terms)
-  yield [`last answer until all ${PEOPLE} see the proposal, ${what}`, ms(proposalMs)]
+  const { proposalMs, spentMs, probesMs } = await planOnce(all, ...terms)
+  yield [
+    `last answer until all ${PEOPLE} see the proposal, ${what}`,
+    `${ms(proposalMs)}, with ${ms(spentMs)} of CPU in all`,
+  ]
   yield [
     "a call to the organizer's daemon meanwhile",
     `${ms(median(probesMs))} p50, ${ms(Math.max(...probesMs))} at most`,
