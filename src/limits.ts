@@ -67,6 +67,8 @@ export const MIN_PLAN_PEOPLE = 2
 export const MAX_PLAN_PEOPLE = 8
 export const MAX_PROPOSALS = 3
 export const PLAN_LIFE_MS = 7 * DAY_MS
+/** For this long after its last day, a plan still tells those who were away how it ended. */
+export const PLAN_AFTERLIFE_MS = 7 * DAY_MS
 export const MAX_PLAN_TEXT_LENGTH = 500
 /** So many fit an entry with room to spare, and checking them holds a peer up for about 40 ms. */
 export const ANSWER_PART_CANDIDATES = 400

@@ -18,7 +18,7 @@ import { Connectivity } from './connectivity.ts'
 import { Mail } from './mail/mail.ts'
 import { OpenRoom } from './open-room.ts'
 import { Outages } from './outages.ts'
-import { Desk } from './plans/desk.ts'
+import { Desk, isRetired } from './plans/desk.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
 import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
@@ -53,7 +53,11 @@ export class LocalPeer {
     stores: readonly Loaded[],
   ) {
     this.doubtsVotes = home.isCopy
-    this.desk = new Desk(home, (line) => this.log(line))
+    this.desk = new Desk(
+      home,
+      (line) => this.log(line),
+      ({ id }) => void this.disconnect(id),
+    )
     for (const loaded of stores) {
       try {
         this.start(loaded)
@@ -63,7 +67,7 @@ export class LocalPeer {
     }
     this.connectivity = new Connectivity({
       home,
-      rooms: () => this.rooms,
+      rooms: () => this.servedRooms,
       lanesOf: (room) => this.shareOf(room).lanes,
       onJoin: (peer, request) => admitJoiner(this.opened.get(request.room)?.room, peer, request),
       log: (line) => this.log(line),
@@ -101,6 +105,11 @@ export class LocalPeer {
 
   get rooms(): OpenRoom[] {
     return [...this.opened.values()].map(({ room }) => room)
+  }
+
+  /** Those that are kept in step with other peers. */
+  get servedRooms(): OpenRoom[] {
+    return this.rooms.filter((room) => !isRetired(room))
   }
 
   log(line: string): void {
@@ -242,13 +251,17 @@ export class LocalPeer {
     this.outages.report(id, error)
   }
 
+  private disconnect(id: RoomId): Promise<void> {
+    this.connectivity.network?.drop(id)
+    return this.mail.drop(id)
+  }
+
   private async stop(id: RoomId, reason?: string): Promise<void> {
     const { room, presence, share } = present(this.opened.get(id), 'an open room')
     this.opened.delete(id)
     presence.stop()
     await this.desk.release(room)
-    this.connectivity.network?.drop(id)
-    await this.mail.drop(id)
+    await this.disconnect(id)
     await share.close()
     await room.close(reason)
   }

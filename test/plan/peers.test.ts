@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { PLAN_AFTERLIFE_MS, PLAN_LIFE_MS } from '../../src/limits.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 import { signEntry } from '../../src/log/entry.ts'
 import { guestAnswer } from '../../src/plan/guest-answer.ts'
@@ -292,4 +293,19 @@ test('a receipt adds the event once, and the key shares are forgotten', async ()
     `DTSTART:${FIRST.replaceAll('-', '')}T180000Z`,
   ])
   expect(ann.room.recall('plan/secret')).toBeUndefined()
+})
+
+test('a plan closes after its days with the organizer away, and a week later makes no more connections', async () => {
+  const [ann, bob] = await inPlan('ann', 'bob')
+  await Promise.all([ann.stop(), bob.stop()])
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true, now: Date.now() + PLAN_LIFE_MS })
+  onTestFinished(() => void vi.useRealTimers())
+  expect(await bob.turn()).toMatchObject({ status: 'closed', settled: false, ended: { reason: 'expired' } })
+  await allSee([ann, bob], { status: 'closed' })
+
+  await Promise.all([ann.stop(), bob.stop()])
+  vi.setSystemTime(Date.now() + PLAN_AFTERLIFE_MS)
+  await allSee([ann, bob], { status: 'closed' })
+  await resume(ann, bob)
+  expect([ann, bob].map(({ room }) => room.engine.links.size)).toEqual([0, 0])
 })

@@ -2,7 +2,7 @@ import { inWords } from '../../duration.ts'
 import { foundingEntry } from '../../engine/setup.ts'
 import { MeshError } from '../../errors.ts'
 import { present } from '../../invariant.ts'
-import { MAX_PLAN_PEOPLE } from '../../limits.ts'
+import { MAX_PLAN_PEOPLE, SECOND_MS } from '../../limits.ts'
 import { planWindow } from '../../plan/window.ts'
 import { localZone } from '../../plan/zone.ts'
 import { closesMs, plans, seatAt } from '../../room/plan-records.ts'
@@ -20,6 +20,9 @@ import { isOver } from '../plans/inbox.ts'
 import { sightIn, viewIn } from '../plans/sight.ts'
 import { refusalError } from '../refusals.ts'
 import { planSummary } from '../views/plans.ts'
+
+/** Taking a seat needs one sync and no network, so only a fault makes it last this long. */
+const SEATING_MS = 30 * SECOND_MS
 
 function requirePerson({ desk }: LocalPeer): void {
   if (desk.person) return
@@ -41,6 +44,7 @@ function invitationTo(peer: LocalPeer, room: OpenRoom) {
 async function seated(call: Call, room: OpenRoom): Promise<boolean> {
   const self = call.peer.home.key.key
   await room.until(() => seatAt(planOf(room), self) !== undefined || planOf(room).status !== 'gathering', {
+    timeoutMs: SEATING_MS,
     signal: call.signal,
   })
   const isSettled = () => seatAt(need(room.settled, plans, ''), self) !== undefined

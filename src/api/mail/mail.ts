@@ -52,7 +52,7 @@ export class Mail {
     const { peer, offices } = this
     if (peer.home.settings.relays.length === 0) return
     const { PostOffice } = await import('./post-office.ts')
-    for (const room of this.isStopped ? [] : peer.rooms) {
+    for (const room of this.isStopped ? [] : peer.servedRooms) {
       const office = offices.get(room.id) ?? new PostOffice(peer, room)
       offices.set(room.id, office)
       office.review()

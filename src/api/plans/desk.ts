@@ -1,28 +1,38 @@
 import { join } from 'node:path'
 import { setTimeout as pause } from 'node:timers/promises'
 import { MeshError } from '../../errors.ts'
-import { MINUTE_MS } from '../../limits.ts'
+import { HOUR_MS, MINUTE_MS, PLAN_AFTERLIFE_MS } from '../../limits.ts'
 import type { PublicKey } from '../../log/ids.ts'
 import { readLockedKey } from '../../plan/locked-key.ts'
 import { Thread } from '../../plan/thread.ts'
-import { planIn } from '../../room/plan-records.ts'
+import { closesMs, planIn } from '../../room/plan-records.ts'
 import { readIfThere, replaceFile } from '../../store/files.ts'
 import type { Home } from '../../store/home.ts'
 import { IN_HOME } from '../../store/paths.ts'
 import type { OpenRoom } from '../open-room.ts'
 import { Steward } from './steward.ts'
 
+/** A plan that is long over stays readable, but costs no connections and no mailbox. */
+export function isRetired({ settled }: OpenRoom): boolean {
+  const plan = planIn(settled)
+  return plan !== undefined && Date.now() >= closesMs(plan) + PLAN_AFTERLIFE_MS
+}
+
 /** A home's plans: their stewards, the thread that these share, and the person's locked key. */
 export class Desk {
   readonly thread = new Thread()
   private readonly stewards = new Map<OpenRoom, Steward>()
   private readonly waiting = new Set<() => void>()
+  private readonly timer: NodeJS.Timeout
   private isClosed = false
 
   constructor(
     private readonly home: Home,
     private readonly log: (line: string) => void,
-  ) {}
+    retire: (room: OpenRoom) => void,
+  ) {
+    this.timer = setInterval(() => this.rooms.filter(isRetired).forEach(retire), HOUR_MS).unref()
+  }
 
   get rooms(): OpenRoom[] {
     return [...this.stewards.keys()]
@@ -82,6 +92,7 @@ export class Desk {
 
   async close(): Promise<void> {
     this.isClosed = true
+    clearInterval(this.timer)
     this.wake()
     await Promise.all([...this.stewards.values()].map((steward) => steward.stop()))
     await this.thread.stop()

@@ -1,7 +1,7 @@
 import { present } from '../../invariant.ts'
 import { fromHex, toHex, type Hash, type PublicKey } from '../../log/ids.ts'
 import { randomScalar } from '../../plan/group.ts'
-import { keyShare } from '../../plan/intersection.ts'
+import { keyShare, type Proven } from '../../plan/intersection.ts'
 import type { Thread } from '../../plan/thread.ts'
 import type { Body } from '../../room/performatives.ts'
 import { hasEnded, plans, seatAt, type Plan } from '../../room/plan-records.ts'
@@ -50,25 +50,28 @@ export class Steward {
   }
 
   private look(): void {
-    const { replica } = this.room.engine
-    const { revision } = replica
+    const { revision } = this.room.engine.replica
     if (revision !== this.seenRevision) this.host.onChange()
     this.seenRevision = revision
-    const work = this.working || this.isStopped || this.failedAt === revision ? undefined : this.nextWork()
-    if (!work) return
-    this.working = work()
-      .catch((error: unknown) => {
-        this.failedAt = revision
-        this.host.log(`plan: ${String(error)}`)
-      })
-      .finally(() => {
-        this.working = undefined
-        this.look()
-      })
+    if (this.working || this.isStopped || this.failedAt === revision) return
+    const fail = (error: unknown) => {
+      this.failedAt = revision
+      this.host.log(`plan: ${String(error)}`)
+    }
+    try {
+      this.working = this.startWork()
+        ?.catch(fail)
+        .then(() => {
+          this.working = undefined
+          this.look()
+        })
+    } catch (error) {
+      fail(error)
+    }
   }
 
   /** Only what is settled is worked on, so that a race never makes this peer decrypt a sum that then changes. */
-  private nextWork(): (() => Promise<void>) | undefined {
+  private startWork(): Promise<void> | undefined {
     const { room, host } = this
     const { settled } = room
     const plan = need(settled, plans, '')
@@ -80,12 +83,12 @@ export class Steward {
     const view = room.engine.view()
     const latest = need(view, plans, '')
     if (latest.status === 'gathering' && !seatAt(latest, host.self) && !room.engine.chain.pin)
-      return room.anyAuthor() && (() => this.takeSeat(plan))
+      return room.anyAuthor() && this.takeSeat(plan)
     const unsent = stepsDue(view, latest, host.self, Date.now())
-    const step = stepsDue(settled, plan, host.self, Date.now()).find(({ kind, day }) =>
+    const steps = stepsDue(settled, plan, host.self, Date.now()).filter(({ kind, day }) =>
       unsent.some((other) => other.kind === kind && other.day === day),
     )
-    return step && (() => this.take(plan, step))
+    return steps.length > 0 ? this.take(plan, steps) : undefined
   }
 
   private async takeSeat(plan: Plan): Promise<void> {
@@ -98,20 +101,27 @@ export class Steward {
     this.write('plan.join', { person, ...keyShare(origin, fromHex(secret)) })
   }
 
-  private async take(plan: Plan, step: StepDue): Promise<void> {
+  /** Written together, steps share a frame, a seal and a sync. */
+  private async take(plan: Plan, steps: readonly StepDue[]): Promise<void> {
+    const made = await Promise.all(
+      steps.map(async (step) => ({ ...step, ...(await this.contribution(plan, step)) })),
+    )
+    for (const { kind, ...body } of made) this.write(kind, body)
+  }
+
+  private async contribution(plan: Plan, step: StepDue): Promise<Proven> {
     const { room, host } = this
     const { kind, day } = step
     const origin = { plan: plan.id, seat: present(seatAt(plan, host.self), 'a seat').id }
     const input = inputOf(room.settled, plan, step)
-    if (kind === 'plan.blind')
-      return this.write(kind, { day, ...(await host.thread.run('blind', origin, day, input)) })
+    if (kind === 'plan.blind') return host.thread.run('blind', origin, day, input)
     const secret = fromHex(present(room.recall<string>(SECRET), 'the key share'))
     this.bindTo(plan, day)
     const [shares] = await Promise.all([
       host.thread.run('decryptionShares', origin, day, secret, input),
       room.synced(),
     ])
-    this.write(kind, { day, ...shares })
+    return shares
   }
 
   /** Two openings that differ in one answer would show that answer, and the organizer's peer alone seals history. */

@@ -1,6 +1,7 @@
 import { MAX_SEAL_ENTRIES } from '../../limits.ts'
 import { shownRelay } from '../../net/relay-address.ts'
 import { peers } from '../../room/records.ts'
+import { planIn } from '../../room/plan-records.ts'
 import { presentPeers } from '../../room/voters.ts'
 import type { LocalPeer } from '../local-peer.ts'
 import type { OpenRoom } from '../open-room.ts'
@@ -25,7 +26,7 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
   const furthest = furthestInReach(room)
   const [onlyVoter] = voters.length === 1 && others.length > 0 ? peerNames(view, voters) : []
   const notes = troubleIn(peer, room)
-  if (onlyVoter && room.hosted(view).length > 0) {
+  if (onlyVoter && !planIn(view) && room.hosted(view).length > 0) {
     notes.push({
       code: 'one_voter',
       message: `${onlyVoter} is the only voter, so nothing settles while that peer is away`,
