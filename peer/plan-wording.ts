@@ -21,7 +21,7 @@ export function standingOf({ status }: PlanView, person: PersonView): string {
   if (person.left) return 'left'
   if (person.receipt) return 'reported back'
   if (person.approved) return 'approved'
-  if (!person.person) return 'has not opened their link'
+  if (!person.person) return 'has not joined yet'
   return person.answered ? 'answered' : status === 'gathering' ? 'joined' : ''
 }
 

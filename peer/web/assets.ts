@@ -9,6 +9,14 @@ import { originOf, safetyHeaders } from './guards.ts'
 const FOLDER = new URL('web/', import.meta.url)
 const TYPES: Record<string, string> = { js: 'text/javascript', css: 'text/css', svg: 'image/svg+xml' }
 
+/** Kept, so that no stranger can keep the threads busy that the log is written with. */
+const loaded = new Map<string, { plain: Buffer; packed: Buffer }>()
+
+async function load(name: string) {
+  const plain = await readFile(new URL(name, FOLDER)).catch(() => undefined)
+  return plain && loaded.set(name, { plain, packed: await promisify(gzip)(plain) }).get(name)
+}
+
 const shell = (script: string, nonce: string) => `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -51,10 +59,10 @@ export async function serveAsset(
   const [path = ''] = (request.url ?? '').split('?')
   if (path === '/') return send(200, 'text/html', shell(script, nonce))
   const [, name, ending = ''] = /^\/([\w-]+\.(js|css|svg))$/.exec(path) ?? []
-  const content = name && (await readFile(new URL(name, FOLDER)).catch(() => undefined))
+  const content = name && (loaded.get(name) ?? (await load(name)))
   if (!content) return refuse(404, 'There is nothing here.')
   const isPacked = /\bgzip\b/.test(encodings)
-  send(200, TYPES[ending] ?? '', isPacked ? await promisify(gzip)(content) : content, {
+  send(200, TYPES[ending] ?? '', isPacked ? content.packed : content.plain, {
     ...(isPacked && { 'content-encoding': 'gzip' }),
     // A part is named after its content.
     ...(name.startsWith('part-') && { 'cache-control': 'max-age=31536000, immutable' }),

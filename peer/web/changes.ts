@@ -1,6 +1,8 @@
 import { EventEmitter, once } from 'node:events'
+import { setTimeout as delay } from 'node:timers/promises'
 import type { LocalPeer } from '../../src/api/local-peer.ts'
 import type { OpenRoom } from '../../src/api/open-room.ts'
+import { SECOND_MS } from '../../src/limits.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 
 function standingOf(peer: LocalPeer, room: OpenRoom): unknown {
@@ -44,6 +46,8 @@ export class Changes {
       room.until(() => mark() !== seen, { signal: over.signal, timeoutMs: untilDeadlineMs(room) }),
     )
     if (!only) waits.push(once(this.events, 'nudge', { signal: over.signal }))
+    // Nothing tells of a room that comes back after a fault of the disk.
+    if (peer.rooms.length < peer.home.settings.rooms.length) waits.push(delay(SECOND_MS))
     // A room that is closed, to be opened anew, is a change too.
     await Promise.race(waits).catch(() => undefined)
     end()

@@ -7,13 +7,12 @@ import type { Bearer, WhereServed } from '../../src/api/pages.ts'
 import type { PageLink } from '../../src/api/specs/page.ts'
 import { MeshError } from '../../src/errors.ts'
 import { sha256 } from '../../src/log/crypto.ts'
-import { addressOf, endpointOf, isLoopback, type Endpoint } from '../../src/net/address.ts'
-import { outwardInterfaces } from '../../src/net/interfaces.ts'
+import { endpointOf, type Endpoint } from '../../src/net/address.ts'
 import { freeEndpoint, freeOn } from '../../src/net/ports.ts'
 import { readIfThere, replaceFile } from '../../src/store/files.ts'
 import { Turns } from '../../src/turns.ts'
+import { linkAt, proxyAt } from './addresses.ts'
 import type { Changes } from './changes.ts'
-import { inUrl } from './guards.ts'
 
 const stored = z.object({
   endpoint: z.optional(z.object({ host: z.string(), port: z.int() })),
@@ -44,6 +43,7 @@ export interface Kind {
 export class Door {
   private stored: Stored = { tickets: [] }
   private stopServing?: (haveLinksEnded: boolean) => Promise<void>
+  private timer?: NodeJS.Timeout
   private readonly turns = new Turns()
 
   constructor(
@@ -58,40 +58,41 @@ export class Door {
       const text = readIfThere(this.path)
       if (text !== undefined) this.stored = stored.parse(JSON.parse(text))
       const { endpoint } = this.stored
-      if (endpoint && this.tickets.length > 0) await this.serveAt(endpoint)
+      if (this.tickets.length === 0) this.stored = { tickets: [] }
+      else if (endpoint) await this.serveAt(endpoint)
+      this.shutAfterLastLink()
     })
   }
 
-  serve(where: WhereServed): Promise<Endpoint> {
-    return this.turns.take(async () => {
-      const proxy = where.url === undefined ? undefined : proxyAt(where.url)
+  /** The bearer is asked for only once the address is known to do, since a guest's seat cannot be given back. */
+  linkFor(where: WhereServed, bearerOf: () => Promise<Bearer> | Bearer, within = ''): Promise<PageLink> {
+    const link = this.turns.take(async () => {
+      const given = where.url === undefined ? undefined : proxyAt(where.url)
       const endpoint = await this.open(where.listen === undefined ? undefined : endpointOf(where.listen))
       // An address given by itself is meant to be used as it is.
+      const proxy = given ?? (where.listen === undefined ? this.stored.proxy : undefined)
+      this.keep({ ...this.stored, proxy })
+
+      const bearer = await bearerOf()
+      const { tickets } = this
+      const { linkLifeMs } = this.kind
+      const known = tickets.find((ticket) => isDeepStrictEqual(ticket.bearer, bearer))
+      // In hex, since a messenger may take a dash or an underscore for punctuation.
+      const token = known?.token ?? randomBytes(16).toString('hex')
+      const endsMs = linkLifeMs && Date.now() + linkLifeMs
       this.keep({
         ...this.stored,
-        proxy: proxy ?? (where.listen === undefined ? this.stored.proxy : undefined),
+        tickets: [...tickets.filter((ticket) => ticket !== known), { token, bearer, endsMs }],
       })
-      return endpoint
+      return linkAt(endpoint, proxy, `/#${token}${within}`)
     })
-  }
-
-  async linkFor(bearer: Bearer, where: WhereServed, within = ''): Promise<PageLink> {
-    const endpoint = await this.serve(where)
-    const { tickets } = this
-    const { linkLifeMs } = this.kind
-    const known = tickets.find((ticket) => isDeepStrictEqual(ticket.bearer, bearer))
-    const token = known?.token ?? randomBytes(24).toString('base64url')
-    const endsMs = linkLifeMs && Date.now() + linkLifeMs
-    this.keep({
-      ...this.stored,
-      tickets: [...tickets.filter((ticket) => ticket !== known), { token, bearer, endsMs }],
-    })
-    return linkAt(endpoint, this.stored.proxy, `/#${token}${within}`)
+    return link.finally(() => this.shutAfterLastLink())
   }
 
   /** Ends every link. */
-  shut(): Promise<void> {
+  shut(isDue = () => true): Promise<void> {
     return this.turns.take(async () => {
+      if (!isDue()) return
       this.keep({ tickets: [] })
       await this.stop()
     })
@@ -107,6 +108,16 @@ export class Door {
 
   private get tickets(): Stored['tickets'] {
     return this.stored.tickets.filter(({ endsMs = Infinity }) => Date.now() < endsMs)
+  }
+
+  /** No port stays open, and no address is remembered, for links that have all ended. */
+  private shutAfterLastLink(): void {
+    clearTimeout(this.timer)
+    const lastMs = Math.max(0, ...this.tickets.map(({ endsMs = Infinity }) => endsMs))
+    if (!this.stopServing || lastMs === Infinity) return
+    const shut = () => this.shut(() => this.tickets.every(({ endsMs = Infinity }) => endsMs <= lastMs))
+    const report = (error: unknown) => this.peer.log(`a page cannot be closed: ${String(error)}`)
+    this.timer = setTimeout(() => void shut().catch(report), Math.max(0, lastMs - Date.now())).unref()
   }
 
   private async open(chosen: Endpoint | undefined): Promise<Endpoint> {
@@ -150,29 +161,4 @@ export class Door {
     replaceFile(this.path, `${JSON.stringify(changed, null, 2)}\n`)
     this.stored = changed
   }
-}
-
-function proxyAt(typed: string): string {
-  const url = URL.canParse(typed) ? new URL(typed) : undefined
-  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin
-  throw new MeshError(
-    'bad_address',
-    `${typed} is not the address of a web site`,
-    'Give a scheme and a host with no path, such as https://mesh.example.org',
-  )
-}
-
-function hostsOf({ host }: Endpoint): string[] {
-  if (host !== '0.0.0.0' && host !== '::') return [host]
-  const outward = [...outwardInterfaces('IPv4'), ...(host === '::' ? outwardInterfaces('IPv6') : [])]
-  return outward.length > 0 ? outward.map(({ address }) => address) : ['127.0.0.1']
-}
-
-function linkAt(endpoint: Endpoint, proxy: string | undefined, rest: string): PageLink {
-  const { port } = endpoint
-  const hosts = hostsOf(endpoint)
-  const direct = hosts.map((host) => `http://${inUrl(host)}:${port}`)
-  const [url = '', ...otherUrls] = [...(proxy ? [proxy] : []), ...direct].map((origin) => origin + rest)
-  const isLocal = hosts.every((host) => isLoopback(addressOf({ host, port })))
-  return { url, otherUrls, reach: proxy ? 'proxy' : isLocal ? 'machine' : 'network' }
 }

@@ -1,5 +1,5 @@
 import type { LocalPeer } from '../../src/api/local-peer.ts'
-import { servedPages, type Bearer, type Pages, type WhereServed } from '../../src/api/pages.ts'
+import { servedPages, type Pages } from '../../src/api/pages.ts'
 import { DAY_MS } from '../../src/limits.ts'
 import { IN_HOME } from '../../src/store/paths.ts'
 import { Changes } from './changes.ts'
@@ -8,11 +8,11 @@ import { Door } from './door.ts'
 /** A plan ends within a week, and a guest gets as long again to fetch the event. */
 const GUEST_LINK_MS = 14 * DAY_MS
 
-/** Guests have a server of their own, so that opening it to a network opens nothing else. */
+/** A daemon's web servers. None of their code is read until one has a link to serve. */
 export class Doors implements Pages {
   readonly changes: Changes
-  private readonly participants: Door
-  private readonly guests: Door
+  readonly participants: Door
+  readonly guests: Door
 
   constructor(peer: LocalPeer) {
     const changes = (this.changes = new Changes(peer))
@@ -25,18 +25,6 @@ export class Doors implements Pages {
     servedPages.set(peer, this)
     for (const door of [this.participants, this.guests])
       door.resume().catch((error: unknown) => peer.log(`a page cannot be served: ${String(error)}`))
-  }
-
-  linkFor(bearer: Bearer, where: WhereServed, within?: string) {
-    return (bearer.guest ? this.guests : this.participants).linkFor(bearer, where, within)
-  }
-
-  serveGuests(where: WhereServed) {
-    return this.guests.serve(where)
-  }
-
-  stop(): Promise<void> {
-    return this.participants.shut()
   }
 
   async close(): Promise<void> {

@@ -13,14 +13,16 @@ export interface WhereServed {
   readonly url?: string
 }
 
-/** The daemon's web servers, as the handlers see them. */
-export interface Pages {
+/** One of the daemon's web servers, as the handlers see it. */
+export interface PageServer {
   /** The same link each time for one bearer. `within` says where in the page it leads. */
-  linkFor(bearer: Bearer, where: WhereServed, within?: string): Promise<PageLink>
-  serveGuests(where: WhereServed): Promise<unknown>
-  /** Ends the participants' links. Those of guests stay. */
-  stop(): Promise<void>
+  linkFor(where: WhereServed, bearerOf: () => Promise<Bearer> | Bearer, within?: string): Promise<PageLink>
+  /** Ends every link, and closes the port. */
+  shut(): Promise<void>
 }
+
+/** Guests have a server of their own, so that opening it to a network opens nothing else. */
+export type Pages = Readonly<Record<'participants' | 'guests', PageServer>>
 
 /** Only a peer that a daemon runs has any. */
 export const servedPages = new WeakMap<LocalPeer, Pages>()

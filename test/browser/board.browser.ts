@@ -60,6 +60,7 @@ test('what a cut-off peer does is shown as provisional until it settles, and a l
   await page.getByRole('link', { name: /^long/ }).click()
   await press(page, 'Claim')
   await page.getByRole('button', { name: 'Release' }).waitFor()
+  expect(await bob.task('long')).toMatchObject({ holder: 'bob', settled: false })
   await page.keyboard.press('Escape')
   await textOf(page.locator('.card.unsettled')).toMatch(/^long.*provisional/)
 
@@ -109,7 +110,7 @@ test('a lost daemon is shown and recovered from, with what was typed, and the ad
   await page.getByLabel('Message').fill('half a thought')
   expect(new URL(page.url()).hash).toBe('#/team/feed')
   await ann.kill()
-  await page.getByText('The daemon is not running').waitFor()
+  await page.getByText('The daemon is not answering').waitFor()
   await press(page, 'Post')
   await page.getByText('There is no connection').waitFor()
 
@@ -140,6 +141,7 @@ test('the board is worked by keyboard', async () => {
   await page.keyboard.press('/')
   await page.keyboard.type('TWO')
   await textsOf(page.locator('.card h3')).toEqual(['two'])
+  expect(await page.getByLabel('Search tasks').inputValue()).toBe('TWO')
 })
 
 test('10,000 tasks cost the page no more than a screen of them, and an idle page asks for nothing', async () => {

@@ -38,6 +38,7 @@ test('two editors on two peers write one text, see the cursors of each other, an
   await his.keyboard.press('Control+z')
   await hers.keyboard.type('.')
   await linesOf(his).toEqual(['first by ann.', 'second by bob'])
+  expect((await bob.call('fs.status', {})).unsaved).toEqual([])
 
   await hers.getByRole('link', { name: 'Changes' }).click()
   await hers.getByRole('list', { name: 'Versions' }).getByRole('button').last().click()
@@ -51,6 +52,7 @@ test('a file saved on Windows keeps its mark and its line ends', async () => {
   await keys(page, 'Control+Home', 'End', '1', 'Enter', 'a', 'ArrowRight', 'b', 'End', 'Delete')
   await keys(page, 'Control+End', 'Home', 'Backspace', 'Home', 'ArrowLeft', '3')
   await savedAt(ann, 'list.txt').toBe('\ufeffone1\r\na\r\nbtwothree3\r\nfourfive')
+  expect(await page.locator('.cm-specialChar').count(), 'only the mark is pointed out').toBe(1)
 })
 
 test('a new text is written in the page and outlives its daemon, and other files are downloaded', async () => {

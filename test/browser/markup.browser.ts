@@ -100,7 +100,7 @@ test("markup and control characters stay text in a plan, on a member's page and 
   await guest.getByRole('region', { name: 'Proposal' }).waitFor()
   await ann.call('plan.recommend', { advice: 'decline', body: marked('advice') })
 
-  const page = await pageOf(ann, '/plans')
+  const page = await pageOf(ann, '/needs')
   await expectAsText(page, asShown('goal'))
   await page.getByRole('link', { name: 'approve or decline' }).click()
   await expectAsText(page, ...['goal', 'place', 'advice'].map(asShown))

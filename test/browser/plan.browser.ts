@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 import { DAY_MS } from '../../src/limits.ts'
 import { Daemon } from '../peer/stage.ts'
-import { ELSEWHERE } from './chromium.ts'
+import { ELSEWHERE } from '../../bench/src/chromium.ts'
 import { downloaded, open, pageOf, press, textOf, textsOf } from './tab.ts'
 
 const PASSPHRASE = 'four words nobody guesses'
@@ -63,7 +63,7 @@ test('two members and a guest go through a whole plan, and no passphrase, key or
   await press(bob.page, 'Add guest')
   const { port } = new URL(await bob.page.getByLabel('The link for dee').inputValue())
   const { url } = await bob.peer.call('plan.guest', { name: 'dee', url: `http://${ELSEWHERE}:${port}` })
-  const dee = await open(url, { timezoneId: 'Etc/GMT+5' })
+  const dee = await open(url, { timezoneId: 'Etc/GMT+5', hasTouch: true })
   const fromDee = await overheard(dee)
   expect(await dee.evaluate(() => isSecureContext)).toBe(false)
   await press(dee, 'Join as dee')
@@ -72,8 +72,14 @@ test('two members and a guest go through a whole plan, and no passphrase, key or
     .setInputFiles({ ...calendar('photo.ics'), buffer: Buffer.from('PK\x03\x04') })
   await textOf(dee.getByRole('alert')).toContain('photo.ics is a zip archive')
   const dentist = calendar('mine.ics', `DTSTART:${at('1800')}`, `DTEND:${at('1830')}`, 'SUMMARY:Dentist')
-  await dee.getByLabel('Drop or choose').setInputFiles(dentist)
-  await tickedIn(dee).toEqual(['13:30', '14:00', '14:30', '15:00', '15:30', '16:00'])
+  const dataTransfer = await dee.evaluateHandle((text) => {
+    const dropped = new DataTransfer()
+    dropped.items.add(new File([text], 'mine.ics'))
+    return dropped
+  }, String(dentist.buffer))
+  await dee.getByRole('region', { name: 'Your answer' }).dispatchEvent('drop', { dataTransfer })
+  await dee.getByRole('checkbox', { name: '16:00', checked: true }).tap()
+  await tickedIn(dee).toEqual(['13:30', '14:00', '14:30', '15:00', '15:30'])
   await press(dee, 'Keep as draft')
   await dee.reload()
 

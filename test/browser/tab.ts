@@ -2,7 +2,7 @@ import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-c
 import { afterAll, expect, onTestFinished } from 'vitest'
 import { present } from '../../src/invariant.ts'
 import type { Daemon } from '../peer/stage.ts'
-import { launchChromium } from './chromium.ts'
+import { launchChromium } from '../../bench/src/chromium.ts'
 
 let browser: Promise<Browser> | undefined
 afterAll(async () => (await browser)?.close())

@@ -155,6 +155,14 @@ test("a guest's link opens one seat of one plan, and nothing else", async () => 
   expect(await visitorAt(page).call('plan.guest', { plan: dinner, name: 'dee', listen: '127.0.0.1:0' })).toBe(
     'not_authorized',
   )
+
+  await ann.call('ui', { stopGuests: true })
+  expect(await dee.ended).toBe(LINK_ENDED)
+  expect(await visitorAt(page).call('page.overview')).toMatchObject({ name: 'ann' })
+  // A link that could not be made leaves no port open.
+  const failed = ann.call('plan.guest', { plan: dinner, name: 'no name', listen: new URL(link).host })
+  expect(await refusal(failed)).toBe('bad_name')
+  await eventually(() => expect(fetched(link, '/')).rejects.toThrow('ECONNREFUSED'))
 })
 
 test('an embedded peer says that it serves no page', async () => {

@@ -11,7 +11,7 @@ const forPrograms = () => []
 export const pageRenderers: Renderers<keyof typeof pageSpecs | 'plan.guest'> = {
   ui: (link) =>
     link.url === null
-      ? ['The page is no longer served, and its links have ended.']
+      ? [`The links of ${link.stopped.join(' and ')} have ended, and nothing is served to them.`]
       : [
           link.url,
           '',

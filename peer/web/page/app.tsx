@@ -48,8 +48,7 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
   const { data: overview, error } = useLoaded(loadOverview, '')
   const status = overview?.status
   useEffect(() => {
-    const needs = overview ? overview.needs + overview.plansNeeding : 0
-    const count = needs > 0 ? `(${needs}) ` : ''
+    const count = overview?.needs ? `(${overview.needs}) ` : ''
     document.title = `${count}${TITLES[route.view]} · ${status?.room ?? 'meshlog'}`
     // From here on the page stays in this room, whichever the command line goes on to use.
     if (status && !route.room) location.replace(hrefOf({ ...route, room: status.room }))
@@ -58,10 +57,10 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
   return (
     <div class="frame">
       <Navigation route={route} overview={overview} isLost={isLost} />
-      <main>
+      <main key={route.view}>
         {isLost ? (
-          <Banner tone="bad" title="The daemon is not running.">
-            What you see may be out of date. The page comes back by itself after{' '}
+          <Banner tone="bad" title="The daemon is not answering.">
+            What you see may be out of date. The page goes on by itself once it is back, as after{' '}
             <Command>meshl start</Command>
           </Banner>
         ) : (
@@ -85,6 +84,7 @@ function Frame({ route, isLost }: { route: Route; isLost: boolean }) {
 
 function Shown({ route, overview: { status, name } }: { route: Route; overview: Overview }) {
   if (route.view === 'plans') return <Plans id={route.subject} />
+  if (route.view === 'needs') return <Needs />
   if (!status)
     return (
       <Empty icon="people" title="This home is in no room yet">
@@ -95,8 +95,6 @@ function Shown({ route, overview: { status, name } }: { route: Route; overview: 
   switch (route.view) {
     case 'board':
       return <Board me={name} opened={route.subject} />
-    case 'needs':
-      return <Needs />
     case 'feed':
       return <Feed />
     case 'files':

@@ -54,8 +54,9 @@ function AsGuest({ plan, me }: { plan: PlanView; me: PersonView }) {
             </h2>
             <p class="muted">
               You tick when you are free, and then approve a time that suits everyone. Your answer is
-              encrypted in this browser, so nobody sees it. Come back to this link, in this browser, to follow
-              the plan.
+              encrypted in this browser, and meshlog shows it to nobody. For that you trust{' '}
+              <Words text={me.host ?? ''} />, who serves this page. Come back to this link in this browser,
+              and not in a private window, to follow the plan.
             </p>
             <Form send={(_, session) => enter(me, session)} class="row">
               <button class="primary">
@@ -73,7 +74,7 @@ function AsGuest({ plan, me }: { plan: PlanView; me: PersonView }) {
       </Plan>
       {seat && isOpen && (
         <details>
-          <summary>Go on in another browser, or leave</summary>
+          <summary>Go on in another browser{plan.digest ? '' : ', or leave'}</summary>
           <div class="stack">
             <ToCopy label="This link holds your key. Show it to nobody." text={`${location.href}/${seed}`} />
             <Leave plan={plan} seat={seat} />

@@ -50,7 +50,7 @@ export function Navigation(props: { route: Route; overview?: Overview; isLost: b
           <a key={view} href={hrefOf({ view })} aria-current={view === route.view ? 'page' : undefined}>
             <Icon name={view} />
             <span>{TITLES[view]}</span>
-            <Count of={view === 'needs' ? overview?.needs : view === 'plans' ? overview?.plansNeeding : 0} />
+            {view === 'needs' && <Count of={overview?.needs} />}
           </a>
         ))}
       </nav>

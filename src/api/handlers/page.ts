@@ -4,7 +4,7 @@ import { authorOf } from '../../room/fold.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import type { Call, Handlers } from '../call.ts'
 import { pagesOf } from '../pages.ts'
-import { sightIn } from '../plans/sight.ts'
+import { sightIn, viewIn } from '../plans/sight.ts'
 import { CARDS_AT_ONCE, type pageSpecs, type Some } from '../specs/page.ts'
 import { escalationView, questionView } from '../views/attention.ts'
 import { boardOf } from '../views/board.ts'
@@ -19,61 +19,79 @@ import { emitContent } from './files.ts'
 import { reserveGuest } from './plan-guests.ts'
 
 const LISTED_FILES = 200
+const NONE = { shown: [], total: 0 }
 
 function some<T, View>(all: readonly T[], view: (one: T) => View, most = CARDS_AT_ONCE): Some<View> {
   return { shown: all.slice(0, most).map(view), total: all.length }
 }
 
-/** One who was removed still reads its copy of the room, and nothing needs it. */
-function inboxOf({ room, view, member }: Call): Inbox | undefined {
-  return member && !member.removed ? new Inbox(room, view, member) : undefined
+/** Not through `call.me`: a page that is merely open is no sign of life, and must not keep an agent's leases. */
+function dueIn(call: Call) {
+  const member = call.isRoomless ? undefined : call.room.memberCalled(call.name)
+  const inbox = member && !member.removed ? new Inbox(call.room, call.view, member) : undefined
+  return {
+    name: member?.name ?? call.name,
+    inbox,
+    plans: call.peer.desk.rooms.map((room) => planSummary(sightIn(room))).filter(({ needs }) => needs),
+  }
+}
+
+function firstViewOf(call: Call): string {
+  if (!call.isRoomless) return `/${encodeURIComponent(roomView(call.peer, call.room).name)}`
+  return call.peer.desk.rooms.length > 0 ? '/-/plans' : ''
 }
 
 export const pageHandlers: Handlers<keyof typeof pageSpecs | 'plan.guest'> = {
-  async ui({ stop, ...where }, call) {
-    const pages = pagesOf(call.peer)
-    if (stop && (where.listen ?? where.url))
-      throw new MeshError('usage', '--stop takes no address', 'For example: mesh ui --stop')
-    if (stop) return pages.stop().then(() => ({ url: null }))
-    const { name, isRoomless } = call
-    const within = isRoomless ? '' : `/${encodeURIComponent(roomView(call.peer, call.room).name)}`
-    return { ...(await pages.linkFor({ as: name }, where, within)), name }
+  async ui({ stop, stopGuests, listen, url }, call) {
+    const { participants, guests } = pagesOf(call.peer)
+    if (!stop && !stopGuests) {
+      const { name } = call
+      return {
+        ...(await participants.linkFor({ listen, url }, () => ({ as: name }), firstViewOf(call))),
+        name,
+      }
+    }
+    if (listen ?? url)
+      throw new MeshError('usage', 'stopping takes no address', 'For example: mesh ui --stop')
+    await Promise.all([stop && participants.shut(), stopGuests && guests.shut()])
+    return { url: null, stopped: [...(stop ? ['participants'] : []), ...(stopGuests ? ['guests'] : [])] }
   },
 
   async 'plan.guest'({ name, listen, url }, call) {
-    const pages = pagesOf(call.peer)
-    // A seat cannot be given back, so an address that will not do is refused first.
-    await pages.serveGuests({ listen, url })
-    const { plan, guest: seat } = await reserveGuest(call, name)
-    const link = await pages.linkFor({ as: call.name, guest: { plan: plan.room, seat } }, {})
-    return { ...link, name, plan }
+    const { room } = call
+    const bearerOf = async () => ({
+      as: call.name,
+      guest: { plan: room.id, seat: (await reserveGuest(call, name)).guest },
+    })
+    return {
+      ...(await pagesOf(call.peer).guests.linkFor({ listen, url }, bearerOf)),
+      name,
+      plan: viewIn(room),
+    }
   },
 
   'page.overview'(_, call) {
-    const { peer } = call
-    const rooms = roomViews(peer)
-    const plansNeeding = peer.desk.rooms.filter((room) => planSummary(sightIn(room)).needs).length
-    if (call.isRoomless)
-      return { name: call.name, rooms, status: null, needs: 0, plansNeeding, nowMs: Date.now() }
-    const { room, member } = call
-    const inbox = inboxOf(call)
+    const { name, inbox, plans } = dueIn(call)
+    const room = call.isRoomless ? undefined : call.room
     const lists = inbox ? [inbox.verdicts, inbox.questions, inbox.escalations, inbox.newsGroups] : []
     return {
-      name: member?.name ?? call.name,
-      rooms,
-      status: statusOf(peer, room),
-      needs: lists.reduce((count, { length }) => count + length, 0),
-      plansNeeding,
-      nowMs: room.nowMs,
+      name,
+      rooms: roomViews(call.peer),
+      status: room ? statusOf(call.peer, room) : null,
+      needs: lists.reduce((count, { length }) => count + length, plans.length),
+      nowMs: room?.nowMs ?? Date.now(),
     }
   },
 
   'page.board': boardOf,
 
   'page.needs'(_, call) {
-    const { room, view, me } = call
-    const inbox = new Inbox(room, view, me)
+    const { inbox, plans: due } = dueIn(call)
+    const plans = some(due, (plan) => plan)
+    if (!inbox) return { plans, verdicts: NONE, questions: NONE, escalations: NONE, news: NONE }
+    const { room, view } = call
     return {
+      plans,
       verdicts: some(inbox.verdicts, (task) => taskView(room, view, task)),
       questions: some(inbox.questions, (question) => questionView(room, view, question)),
       escalations: some(inbox.escalations, (escalation) => escalationView(room, view, escalation)),

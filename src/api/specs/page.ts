@@ -1,4 +1,4 @@
-import type { PlanView } from '../plan-results.ts'
+import type { PlanSummary, PlanView } from '../plan-results.ts'
 import type { EscalationView, InboxItem, QuestionView, RoomView, Status, TaskView } from '../results.ts'
 import { returns, type Field, type Fields, type Spec } from '../spec.ts'
 import { WHICH_PLAN } from './plans.ts'
@@ -22,6 +22,7 @@ export type Column = (typeof COLUMNS)[number]
 export const CARDS_AT_ONCE = 30
 
 export interface Needs {
+  plans: Some<PlanSummary>
   verdicts: Some<TaskView>
   questions: Some<QuestionView>
   escalations: Some<EscalationView>
@@ -75,9 +76,10 @@ export const pageSpecs = {
     input: {
       ...whereServed,
       stop: { type: 'flag', help: 'stop serving the page, and end every link to it' },
+      stopGuests: { type: 'flag', help: 'do that for the links from `mesh plan guest`' },
     },
     errors: ['bad_address', 'cannot_listen'],
-    output: returns<(PageLink & { name: string }) | { url: null }>(),
+    output: returns<(PageLink & { name: string }) | { url: null; stopped: string[] }>(),
   },
   'page.overview': {
     help: 'Give what the frame of the page shows',
@@ -90,7 +92,6 @@ export const pageSpecs = {
       /** Null for a home that is in no room. */
       status: Status | null
       needs: number
-      plansNeeding: number
       /** By the room's clock, which is the one that ends leases. */
       nowMs: number
     }>(),
@@ -110,7 +111,7 @@ export const pageSpecs = {
     output: returns<Record<Column, Some<TaskView> & { skipped: number }>>(),
   },
   'page.needs': {
-    help: 'List the first of the verdicts, answers and escalations that are due from you, and your latest news',
+    help: 'List the first of the plans, verdicts, answers and escalations that are due from you, and your latest news',
     example: '{"op":"page.needs"}',
     input: {},
     forPrograms: true,

@@ -10,6 +10,7 @@ import { CARDS_AT_ONCE, type Column } from '../specs/page.ts'
 import { taskView } from './tasks.ts'
 
 const CARD_TEXT_LENGTH = 240
+const TASKS_PER_TURN = 1000
 
 const searchable = (text: string) => text.normalize('NFKC').toLowerCase()
 
@@ -31,20 +32,20 @@ function openColumns(view: State): Record<Exclude<Column, 'finished'>, EntryId[]
 /** Bodies are read from disk, so others get their turns meanwhile, and a task may be gone by its own. */
 async function matching(ids: EntryId[], { search = '', mine }: Checked<'page.board'>, call: Call) {
   const words = searchable(search).split(/\s+/).filter(Boolean)
-  const me = mine && call.me.id
-  const found: EntryId[] = []
-  for (const id of ids) {
-    await breathe()
-    if (call.signal?.aborted) break
-    const { view } = call
+  const me = call.room.memberCalled(call.name)?.id
+  const matches = (view: State, id: EntryId) => {
     const task = view.get(tasks, id)
     const holder = task?.lease?.holder
-    if (!task || (me && holder !== me && task.announcer !== me)) continue
-    const text =
-      words.length > 0
-        ? searchable(`${task.ref} ${holder ? nameOf(view, holder) : ''} ${need(view, texts, id)}`)
-        : ''
-    if (words.every((word) => text.includes(word))) found.push(id)
+    if (!task || (mine && (!me || (holder !== me && task.announcer !== me)))) return false
+    if (words.length === 0) return true
+    const text = searchable(`${task.ref} ${holder ? nameOf(view, holder) : ''} ${need(view, texts, id)}`)
+    return words.every((word) => text.includes(word))
+  }
+  const found: EntryId[] = []
+  for (let at = 0; at < ids.length && !call.signal?.aborted; at += TASKS_PER_TURN) {
+    await breathe()
+    const { view } = call
+    found.push(...ids.slice(at, at + TASKS_PER_TURN).filter((id) => matches(view, id)))
   }
   return found
 }

@@ -63,8 +63,8 @@ export function Answer({ plan, seat }: { plan: PlanView; seat: Seat }) {
     >
       <h2>When are you free?</h2>
       <p class="muted">
-        Tick each time at which you could start, for {inWords(durationMs)}. Times are in {slots.zone}. Nobody
-        sees your answer.
+        Tick each time at which you could start, for {inWords(durationMs)}. Times are in {slots.zone}. The
+        plan learns only which times suit everyone.
       </p>
       <label class="drop" aria-busy={reading.isBusy}>
         <Icon name={calendars.length > 0 ? 'check' : 'plans'} />
@@ -90,18 +90,14 @@ export function Answer({ plan, seat }: { plan: PlanView; seat: Seat }) {
         />
       </label>
       <Problem error={reading.error} />
-      <Grid slots={slots} free={free} tick={tick} />
       <div class="row">
-        <button class="link" onClick={() => tickAll(true)}>
-          Tick all
-        </button>
-        <button class="link" onClick={() => tickAll(false)}>
-          Clear
-        </button>
+        <button onClick={() => tickAll(true)}>Tick all</button>
+        <button onClick={() => tickAll(false)}>Clear</button>
         <span class="aside" role="status">
           Free at {count} of {counted(free.length, 'time')}
         </span>
       </div>
+      <Grid slots={slots} free={free} tick={tick} />
       <Form send={send} class="row">
         {isStarted && (
           <button name="deed" value="send" class="primary" disabled={reading.isBusy}>

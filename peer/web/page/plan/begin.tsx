@@ -27,7 +27,7 @@ function NewPerson() {
     <Form send={keep}>
       <p>
         First choose a passphrase. It locks a key with which only you, and not your agent, can approve a time.
-        It stays in this browser, and cannot be recovered.
+        The passphrase is sent nowhere, and cannot be recovered.
       </p>
       <Field label="Passphrase">
         <input name="passphrase" type="password" required autoComplete="new-password" />

@@ -40,14 +40,9 @@ export function Gathering({ plan: { id: plan, me, organizer, needs } }: { plan: 
   return (
     <section class="box" aria-label="Gathering">
       <h2>Who is coming?</h2>
+      <p class="muted">A guest gets a link, and needs only a browser.</p>
       <Form send={addGuest} class="inline">
-        <input
-          name="name"
-          required
-          autoComplete="off"
-          aria-label="Guest"
-          placeholder="A guest, who needs only a browser"
-        />
+        <input name="name" required autoComplete="off" aria-label="Guest" placeholder="A guest’s name" />
         <button>Add guest</button>
       </Form>
       {me?.name === organizer && (

@@ -106,7 +106,7 @@ function Proposal({ plan, seat, proposal }: ProposalProps) {
   }
   return (
     <section class={boxFor('box', plan.settled)} aria-label="Proposal">
-      <h2 class="label">Everyone is free then. Proposal {proposal.version}:</h2>
+      <h2 class="label">Proposal {proposal.version}, at which everyone is free:</h2>
       <p class="when">{spanOf(proposal.start, plan)}</p>
       {recommendation && (
         <blockquote>
@@ -120,7 +120,7 @@ function Proposal({ plan, seat, proposal }: ProposalProps) {
         seat && (
           <Form send={judge} class="inline">
             {seat.asksPassphrase && (
-              <Field label="Passphrase" hint="it stays in this browser">
+              <Field label="Passphrase" hint="it is sent nowhere">
                 <input
                   name="passphrase"
                   type="password"

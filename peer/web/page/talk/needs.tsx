@@ -6,6 +6,7 @@ import { Form, Heading, type Typed } from '../parts/controls.tsx'
 import { Empty, Pending, toast } from '../parts/notices.tsx'
 import { Badge, boxFor, Person, Prose, Provisional, Words } from '../parts/text.tsx'
 import { When } from '../parts/time.tsx'
+import { PlanRows } from '../plan/summary.tsx'
 import { Delivery } from '../tasks/delivery.tsx'
 import { TaskLink } from './entry.tsx'
 
@@ -18,10 +19,13 @@ export function Needs() {
         <Pending error={error} />
       ) : Object.values<Some<unknown>>({ ...needs }).every(({ total }) => total === 0) ? (
         <Empty icon="check" title="Nothing needs you">
-          Deliveries to judge, questions to answer, escalations and mentions show up here.
+          Deliveries to judge, questions to answer, escalations, mentions and plans show up here.
         </Empty>
       ) : (
         <>
+          <Group title="Plans" list={needs.plans}>
+            <PlanRows plans={needs.plans.shown} />
+          </Group>
           <Group title="Verdicts" list={needs.verdicts}>
             {needs.verdicts.shown.map(
               (task) =>

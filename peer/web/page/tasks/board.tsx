@@ -114,7 +114,15 @@ interface CardsProps {
 function Cards({ column, cards: { shown, total, skipped }, isOnPhone, whenEmpty, skip }: CardsProps) {
   const [title] = WORDING[column]
   const pager = (label: string, icon: 'back' | 'on', to: number) => (
-    <button class="quiet square" aria-label={label} disabled={to < 0 || to >= total} onClick={() => skip(to)}>
+    <button
+      class="quiet square"
+      aria-label={label}
+      disabled={to < 0 || to >= total}
+      onClick={({ currentTarget }) => {
+        skip(to)
+        currentTarget.closest('main')?.scrollTo(0, 0)
+      }}
+    >
       <Icon name={icon} />
     </button>
   )
