@@ -7,6 +7,7 @@ import { files, keystrokes } from './files.ts'
 import { floors } from './floors.ts'
 import { mail } from './mail.ts'
 import { longestPlan, plans } from './plans.ts'
+import { board } from './page.ts'
 import { idle, offline } from './quiet.ts'
 import { guests, relayed } from './relay.ts'
 import { commands, growth, turns } from './size.ts'
@@ -28,6 +29,7 @@ const BENCHMARKS = new Map(
     calendar,
     files,
     keystrokes,
+    board,
     wakeups,
     jobs,
     operations,
