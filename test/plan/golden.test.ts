@@ -19,7 +19,7 @@ import { contractOf, planIn, presentProposal } from '../../src/room/plan-records
 import { Overlay } from '../../src/room/state.ts'
 import { decodeSeal } from '../../src/seal/seal.ts'
 import { stateHash } from '../room/state-hash.ts'
-import { answerAll, contractWith, freeIn, gathered } from './table.ts'
+import { answerAll, contractWith, freeIn, gathered, RUNS } from './table.ts'
 
 const FILE = new URL('../fixtures/golden-plan-v1.json', import.meta.url)
 
@@ -136,5 +136,5 @@ test('an entry with damaged points, proof or signature is void at any stage, cha
     expect(tryEntry(trial, forged, place)).toBeDefined()
     expect([...trial.changes.tables.values()].filter(({ size }) => size > 0)).toEqual([])
   })
-  fc.assert(property, { numRuns: 20 * Number(process.env.PLAN_RUNS ?? 15) })
+  fc.assert(property, { numRuns: 20 * RUNS })
 })

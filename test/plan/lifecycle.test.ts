@@ -10,7 +10,17 @@ import { contract, contractOf, presentProposal, type Proposal } from '../../src/
 import { owing } from '../../src/room/plan-transcript.ts'
 import { presentMembers } from '../../src/room/roles.ts'
 import { START_MS, Story } from '../room/story.ts'
-import { answerAll, answered, codeOf, committed, contractWith, freeIn, gathered, started } from './table.ts'
+import {
+  answerAll,
+  answered,
+  codeOf,
+  committed,
+  contractWith,
+  freeIn,
+  gathered,
+  RUNS,
+  started,
+} from './table.ts'
 
 const calendars = fc
   .record({
@@ -31,30 +41,34 @@ const calendars = fc
     })
   })
 
-test('the proposals are the plain intersection, in order, and no day is opened before it is needed', async () => {
-  const property = fc.asyncProperty(calendars, async ({ counts, free, decliners }) => {
-    const terms = contractWith(counts)
-    const room = await Rehearsal.begin(terms, 'p0', START_MS)
-    for (let at = 1; at < free.length; at++) room.join(`p${at}`)
-    room.start()
-    room.players.forEach((player, at) => player.answer(free[at] ?? []))
-    for (const at of decliners) room.players[at]?.decline(room.plan.proposals.length)
-    for (const player of room.players) player.approve(room.plan.proposals.length)
+test(
+  'the proposals are the plain intersection, in order, and no day is opened before it is needed',
+  async () => {
+    const property = fc.asyncProperty(calendars, async ({ counts, free, decliners }) => {
+      const terms = contractWith(counts)
+      const room = await Rehearsal.begin(terms, 'p0', START_MS)
+      for (let at = 1; at < free.length; at++) room.join(`p${at}`)
+      room.start()
+      room.players.forEach((player, at) => player.answer(free[at] ?? []))
+      for (const at of decliners) room.players[at]?.decline(room.plan.proposals.length)
+      for (const player of room.players) player.approve(room.plan.proposals.length)
 
-    const common = terms.days.flat().filter((_, at) => free.every((times) => times[at]))
-    const wanted = Math.min(decliners.length + 1, MAX_PROPOSALS)
-    const agreed = decliners.length < MAX_PROPOSALS ? common[decliners.length] : undefined
-    expect(room.plan.proposals.map(({ startMs }) => startMs)).toEqual(common.slice(0, wanted))
-    expect([room.plan.status, room.plan.commitment?.startMs]).toEqual([
-      agreed ? 'committed' : 'failed',
-      agreed,
-    ])
-    const lastMs = common[wanted - 1] ?? Infinity
-    const opened = counts.map((_, day) => owing(room.state, room.plan, 'shares', day).length < free.length)
-    expect(opened).toEqual(terms.days.map(([firstMs = 0]) => firstMs <= lastMs))
-  })
-  await fc.assert(property, { numRuns: Number(process.env.PLAN_RUNS ?? 15) })
-})
+      const common = terms.days.flat().filter((_, at) => free.every((times) => times[at]))
+      const wanted = Math.min(decliners.length + 1, MAX_PROPOSALS)
+      const agreed = decliners.length < MAX_PROPOSALS ? common[decliners.length] : undefined
+      expect(room.plan.proposals.map(({ startMs }) => startMs)).toEqual(common.slice(0, wanted))
+      expect([room.plan.status, room.plan.commitment?.startMs]).toEqual([
+        agreed ? 'committed' : 'failed',
+        agreed,
+      ])
+      const lastMs = common[wanted - 1] ?? Infinity
+      const opened = counts.map((_, day) => owing(room.state, room.plan, 'shares', day).length < free.length)
+      expect(opened).toEqual(terms.days.map(([firstMs = 0]) => firstMs <= lastMs))
+    })
+    await fc.assert(property, { numRuns: RUNS })
+  },
+  RUNS * 4000,
+)
 
 test('only the organizer starts, only with two or more, and only once', async () => {
   const room = await Rehearsal.begin(contractWith([1]), 'ann', START_MS)
