@@ -21,6 +21,7 @@ export interface ConnectivityContext {
   readonly home: Home
   rooms(): Iterable<OpenRoom>
   lanesOf(room: OpenRoom): readonly Lane[]
+  collectMail(room: OpenRoom, signal: AbortSignal): Promise<void>
   onJoin(peer: PublicKey, request: JoinRequest): Promise<JoinAnswer>
   log(line: string): void
 }
@@ -74,7 +75,7 @@ export class Connectivity {
     throw new MeshError('unreachable', 'the network did not start', 'meshl.log in the home folder says why.')
   }
 
-  /** Resolves once a room knows whether the others are in reach. */
+  /** Resolves once a room knows whether the others are in reach, and has read the mail of those who are not. */
   async triedFor(room: OpenRoom): Promise<void> {
     await this.idle()
     await room.online
@@ -102,9 +103,11 @@ export class Connectivity {
       [...engine.links].every(({ isUp, isExchanged, isForked }) => isForked || (isUp && isExchanged))
     const patience = { timeoutMs: FIRST_TRY_MS }
     const tried = dialled.then(() => room.until(isExchanged, patience))
-    room.online = Promise.race([tried, room.until(() => engine.canSettle && isExchanged(), patience)]).catch(
-      () => undefined,
-    )
+    const linked = Promise.race([tried, room.until(() => engine.canSettle && isExchanged(), patience)])
+    room.online = Promise.allSettled([
+      linked,
+      this.context.collectMail(room, AbortSignal.timeout(FIRST_TRY_MS)),
+    ])
   }
 
   async stop(): Promise<void> {

@@ -69,6 +69,7 @@ export class LocalPeer {
       home,
       rooms: () => this.servedRooms,
       lanesOf: (room) => this.shareOf(room).lanes,
+      collectMail: (room, signal) => this.mail.collect(room, signal),
       onJoin: (peer, request) => admitJoiner(this.opened.get(request.room)?.room, peer, request),
       log: (line) => this.log(line),
     })
@@ -160,7 +161,6 @@ export class LocalPeer {
         ],
       })
       this.connectivity.serve(room)
-      this.mail.serve()
       return room
     })
   }
@@ -182,7 +182,6 @@ export class LocalPeer {
       const room = this.start(await load(this.home, id, first, isNew))
       this.outages.end(id)
       this.connectivity.serve(room)
-      this.mail.serve()
       return room
     })
   }

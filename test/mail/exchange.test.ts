@@ -4,7 +4,7 @@ import { CHUNK_BYTES } from '../../src/limits.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 import { folderWith, textsIn } from '../api/disk.ts'
 import { allCopied, bytesAt, Sharer, threeSharers, twoSharers } from '../api/sharer.ts'
-import { eventually, gather, inStep, numbered, postAll } from '../peer/stage.ts'
+import { eventually, gather, inStep, numbered, postAll, refusal } from '../peer/stage.ts'
 import { alone, boxOf, lookIn, mailRelay, MIB, part, posted, rowsAt, use } from './post.ts'
 
 const copied = (peer: Sharer) => peer.call('fs.status', { wait: true })
@@ -65,6 +65,15 @@ test('two peers that are never up together exchange tasks, files and evidence, a
     chunk.subarray(0, 16),
   ]
   expect(sought.filter((one) => store.includes(one))).toEqual([])
+})
+
+test('a claim that starts the peer sees first what was left for it', async () => {
+  const [ann, bob] = await twoSharers()
+  await ann.announce('fix')
+  await inStep(ann, bob)
+  await part(await mailRelay(), ann, bob)
+  await alone(bob, () => bob.call('claim', { ref: 'fix' }))
+  expect(await refusal(ann.call('claim', { ref: 'fix' }))).toBe('claim_conflict')
 })
 
 test('nothing is posted for a peer in reach, and once it leaves, only what it lacks', async () => {

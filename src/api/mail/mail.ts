@@ -12,12 +12,14 @@ export class Mail {
   private isStopped = false
 
   constructor(private readonly peer: LocalPeer) {
-    peer.connectivity.whenStarted((network) => network.onRelayUp(() => this.serve()))
+    const onRelayUp = () => void this.review().catch((error: unknown) => peer.log(`mail: ${String(error)}`))
+    peer.connectivity.whenStarted((network) => network.onRelayUp(onRelayUp))
   }
 
-  /** The caller owes this call whenever a room has been opened. */
-  serve(): void {
-    this.review().catch((error: unknown) => this.peer.log(`mail: ${String(error)}`))
+  /** The caller owes this call whenever a room goes on the network. Resolves once what was left for it has been read. */
+  async collect({ id }: OpenRoom, signal: AbortSignal): Promise<void> {
+    await this.review()
+    await this.offices.get(id)?.collected(signal)
   }
 
   viewOf({ id }: OpenRoom): MailView[] {
