@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { diffArrays } from 'diff'
 import { diff3Merge } from 'node-diff3'
+import { mergeForms } from './text-form.ts'
 
 /** Bounds on the work of a comparison. They count steps and not time, so that every peer gives up alike. */
 const MAX_MATCHES = 4_000_000
@@ -54,7 +55,9 @@ function lineByLine({ a, o, b }: Record<'a' | 'o' | 'b', string[]>): string[] | 
 
 /** Merges three ways. Where that fails, both sides stay in the text between markers. */
 export function mergeTexts(base: string, ours: Side, theirs: Side): Merged {
-  const whole = [linesOf(ours.text), linesOf(base), linesOf(theirs.text)] as const
+  const form = mergeForms(base, ours.text, theirs.text)
+  const plainLines = (text: string) => linesOf(form.plain(text))
+  const whole = [plainLines(ours.text), plainLines(base), plainLines(theirs.text)] as const
   const [start, end] = sharedEnds(...whole)
   const [a = [], o = [], b = []] = whole.map((lines) => lines.slice(start, lines.length - end))
   const regions =
@@ -62,8 +65,6 @@ export function mergeTexts(base: string, ours: Side, theirs: Side): Merged {
       ? diff3Merge(a, o, b)
       : [{ ok: undefined, conflict: { a, o, b } }]
 
-  const newline = ours.text.includes('\r\n') ? '\r\n' : '\n'
-  const ended = (lines: string[]) => lines.join('').replace(/([^\n])$/, `$1${newline}`)
   let isClean = true
   const middle = regions.map(({ ok, conflict }) => {
     const lines = conflict ? lineByLine(conflict) : ok
@@ -71,14 +72,15 @@ export function mergeTexts(base: string, ours: Side, theirs: Side): Merged {
     isClean = false
     return [
       `<<<<<<< ${ours.label}`,
-      `${ended(conflict.a)}=======`,
-      `${ended(conflict.b)}>>>>>>> ${theirs.label}`,
+      `${conflict.a.join('')}=======`,
+      `${conflict.b.join('')}>>>>>>> ${theirs.label}`,
       '',
-    ].join(newline)
+    ].join(form.ending)
   })
   const [lines] = whole
+  const plain = lines.slice(0, start).join('') + middle.join('') + lines.slice(lines.length - end).join('')
   return {
-    text: lines.slice(0, start).join('') + middle.join('') + lines.slice(lines.length - end).join(''),
+    text: form.dressed(plain, plain.endsWith(`>>>>>>> ${theirs.label}${form.ending}`) && !isClean),
     isClean,
   }
 }

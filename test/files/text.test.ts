@@ -41,9 +41,25 @@ test('edits to different lines merge exactly, however the text starts and its li
   fc.assert(property, RUNS)
 })
 
+test('an editor that changes the mark, the line endings or the last newline makes no conflict', () => {
+  const form = fc.tuple(fc.constantFrom('', '\ufeff'), fc.constantFrom('\n', '\r\n'), fc.boolean())
+  const saved = (lines: string, [mark, newline, isEnded]: [string, string, boolean]) =>
+    mark + lines.split(' ').join(newline) + (isEnded ? newline : '')
+  const property = fc.property(form, form, (old, fresh) => {
+    const [base, resaved, edited] = [
+      saved('a b c d e', old),
+      saved('a b 三 d e', fresh),
+      saved('α b c d e ж', old),
+    ]
+    const merged = { text: saved('α b 三 d e ж', fresh), isClean: true }
+    expect([merge(base, resaved, edited), merge(base, edited, resaved)]).toEqual([merged, merged])
+  })
+  fc.assert(property, RUNS)
+})
+
 test('no merge loses a line that either side added, or joins it to another', () => {
   const property = fc.property(texts, texts, texts, (base, ours, theirs) => {
-    const linesIn = (text: string) => text.split(/\r?\n/)
+    const linesIn = (text: string) => text.replaceAll('\ufeff', '').split(/\r?\n/)
     const added = [ours, theirs].flatMap(linesIn).filter((line) => line && !linesIn(base).includes(line))
     expect(linesIn(merge(base, ours, theirs).text)).toEqual(expect.arrayContaining(added))
   })
