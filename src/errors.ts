@@ -1,4 +1,5 @@
 import { isDamage } from './damage.ts'
+import { MAX_ENTRY_BYTES } from './limits.ts'
 import type { RefusalCode } from './room/rule.ts'
 
 /** By the exit code that the command line gives them. Every refusal of the fold is a 1 as well. */
@@ -133,6 +134,13 @@ export class MeshError extends Error {
     return { code: this.code, message: this.message, hint: this.hint, ...this.written }
   }
 }
+
+export const entryTooLarge = () =>
+  new MeshError(
+    'too_large',
+    `an entry holds at most ${MAX_ENTRY_BYTES / 1024} KiB, and this one is larger`,
+    'Keep long text in a file, and refer to that.',
+  )
 
 export function exitCodeOf(code: ErrorCode): number {
   return [2, 4, 5].find((exit) => ERROR_CODES[exit]?.includes(code)) ?? 1

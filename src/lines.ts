@@ -1,32 +1,44 @@
-/** Cuts text that arrives in chunks into lines. One past the limit is given as `undefined`, without being kept. */
+import { inUtf8 } from './decoding.ts'
+
+const NEWLINE = 0x0a
+
+/** Without its newline. `undefined` stands for one past the limit. */
+export type Line = Buffer | undefined
+
+/** Cuts bytes that arrive in chunks into lines. One past the limit is told of at once, since it may never end. */
 export class LineSplitter {
-  private readonly decoder = new TextDecoder()
-  private rest: string | undefined = ''
+  private parts: Uint8Array[] = []
+  private size = 0
 
-  constructor(private readonly maxLength: number) {}
+  constructor(private readonly maxBytes: number) {}
 
-  push(chunk: Uint8Array): (string | undefined)[] {
-    const [first = '', ...others] = this.decoder.decode(chunk, { stream: true }).split('\n')
-    const lines = [this.rest === undefined ? undefined : this.rest + first, ...others]
-    const bounded = lines.map((line) =>
-      line !== undefined && line.length <= this.maxLength ? line : undefined,
-    )
-    this.rest = bounded.pop()
-    return bounded
+  push(chunk: Uint8Array): Line[] {
+    const lines: Line[] = []
+    for (let start = 0; start < chunk.length;) {
+      const newline = chunk.indexOf(NEWLINE, start)
+      const part = chunk.subarray(start, newline < 0 ? undefined : newline)
+      const wasTooLong = this.size > this.maxBytes
+      this.size += part.length
+      if (this.size <= this.maxBytes) this.parts.push(part)
+      else if (!wasTooLong) lines.push(undefined)
+      if (newline < 0) break
+      if (this.size <= this.maxBytes) lines.push(Buffer.concat(this.parts))
+      this.parts = []
+      this.size = 0
+      start = newline + 1
+    }
+    return lines
   }
 
   /** The last line, if no newline followed it. */
-  end(): (string | undefined)[] {
-    return this.rest === '' ? [] : [this.rest]
+  end(): Line[] {
+    return this.size === 0 ? [] : this.push(Uint8Array.of(NEWLINE))
   }
 }
 
-/** The lines of a stream, in the batches in which they arrive. Node's `readline` has no bound on a line. */
-export async function* linesOf(
-  chunks: AsyncIterable<Uint8Array>,
-  maxLength: number,
-): AsyncGenerator<(string | undefined)[]> {
-  const splitter = new LineSplitter(maxLength)
-  for await (const chunk of chunks) yield splitter.push(chunk)
+/** The lines of someone's file or pipe, in the batches in which they arrive. Node's `readline` has no bound on a line. */
+export async function* linesOf(chunks: AsyncIterable<Uint8Array>, maxBytes: number): AsyncGenerator<Line[]> {
+  const splitter = new LineSplitter(maxBytes)
+  for await (const chunk of inUtf8(chunks)) yield splitter.push(chunk)
   yield splitter.end()
 }

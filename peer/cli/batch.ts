@@ -1,26 +1,33 @@
+import { isUtf8 } from 'node:buffer'
 import type { Client, Input } from '../../src/api/operations.ts'
 import type { Outcome, Receipt } from '../../src/api/results.ts'
-import { MeshError } from '../../src/errors.ts'
-import { MAX_ENTRY_BYTES } from '../../src/limits.ts'
+import { MeshError, type ErrorCode } from '../../src/errors.ts'
+import { excessIn } from '../../src/json-bounds.ts'
+import { MAX_BATCH_LINE_BYTES, MAX_REQUEST_DEPTH } from '../../src/limits.ts'
 import { linesOf } from '../../src/lines.ts'
 import { jsonLine, print } from './terminal.ts'
 
-/** JSON may spell a character with six. */
-const MAX_LINE_LENGTH = 8 * MAX_ENTRY_BYTES
+/** In a request, a line is inside the input and its list of operations. */
+const MAX_LINE_DEPTH = MAX_REQUEST_DEPTH - 3
 
 type Line = { readonly line: number } & ({ readonly operation: unknown } | { readonly error: MeshError })
 
-function parse(text: string | undefined, line: number): Line {
+/** Gives nothing for a blank line. */
+function parse(bytes: Buffer | undefined, line: number): Line[] {
   const hint = 'Each line is one object, such as {"op":"post","body":"hello"}, in UTF-8.'
-  if (text === undefined)
-    return { line, error: new MeshError('too_large', `line ${line} is longer than any entry`, hint) }
+  const refused = (code: ErrorCode, fault: string) => [
+    { line, error: new MeshError(code, `line ${line} ${fault}`, hint) },
+  ]
+  if (!bytes) return refused('too_large', 'is longer than any entry')
+  if (!isUtf8(bytes) || bytes.includes(0)) return refused('not_text', 'is not UTF-8')
+  // Trimming also takes the byte-order marks of files that were joined.
+  const text = bytes.toString().trim()
+  const excess = excessIn(text, MAX_LINE_DEPTH)
+  if (excess) return refused('too_large', excess)
   try {
-    return { line, operation: JSON.parse(text) as unknown }
+    return text === '' ? [] : [{ line, operation: JSON.parse(text) as unknown }]
   } catch (error) {
-    return {
-      line,
-      error: new MeshError('bad_input', `line ${line} is not JSON: ${(error as Error).message}`, hint),
-    }
+    return refused('bad_input', `is not JSON: ${(error as Error).message}`)
   }
 }
 
@@ -31,8 +38,8 @@ export async function runBatch(
   onResult: (result: Outcome<Receipt>, operation: unknown) => void,
 ): Promise<void> {
   let number = 0
-  for await (const texts of linesOf(process.stdin, MAX_LINE_LENGTH)) {
-    const lines = texts.flatMap((text) => (++number, text?.trim() === '' ? [] : parse(text, number)))
+  for await (const texts of linesOf(process.stdin, MAX_BATCH_LINE_BYTES)) {
+    const lines = texts.flatMap((text) => parse(text, ++number))
     const operations = lines.flatMap((line) => ('operation' in line ? [line.operation] : []))
     const results = (await client.call('batch', { ...shared, operations })).results.values()
     const printed = lines.map((line) => {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { connectOrLaunch } from '../../src/api/launch.ts'
@@ -10,7 +11,8 @@ import {
   type Operation,
 } from '../../src/api/operations.ts'
 import type { Receipt } from '../../src/api/results.ts'
-import { exitCodeOf, MeshError } from '../../src/errors.ts'
+import { inUtf8 } from '../../src/decoding.ts'
+import { entryTooLarge, exitCodeOf, MeshError } from '../../src/errors.ts'
 import { MAX_ENTRY_BYTES } from '../../src/limits.ts'
 import { homeFolder, IN_HOME, notInitialised } from '../../src/store/paths.ts'
 import { runBatch } from './batch.ts'
@@ -102,12 +104,19 @@ async function withStandardInput(
     ([name, { type }]) => type === 'text' && typed[name] === '-',
   )?.[0]
   if (name === undefined) return typed
-  const chunks: Buffer[] = []
+  const chunks: Uint8Array[] = []
   let size = 0
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of inUtf8(process.stdin)) {
     chunks.push(chunk)
-    // Enough to be refused as too large, without reading a stream that may never end.
-    if ((size += chunk.length) > MAX_ENTRY_BYTES) break
+    // The stream may never end.
+    if ((size += chunk.length) > MAX_ENTRY_BYTES) throw entryTooLarge()
   }
-  return { ...typed, [name]: new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, '') }
+  const bytes = Buffer.concat(chunks)
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new MeshError(
+      'not_text',
+      'standard input is not text in UTF-8',
+      'Save it as UTF-8, or share it as it is with: mesh fs put',
+    )
+  return { ...typed, [name]: bytes.toString().replace(/\r?\n$/, '') }
 }

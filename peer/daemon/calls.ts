@@ -1,6 +1,12 @@
 import { setMaxListeners } from 'node:events'
 import type { Reply, Request } from '../../src/api/socket.ts'
-import { MeshError } from '../../src/errors.ts'
+import { MeshError, type ErrorCode } from '../../src/errors.ts'
+import { excessIn } from '../../src/json-bounds.ts'
+import { MAX_REQUEST_BYTES } from '../../src/limits.ts'
+
+/** The id of a refusal that answers no request. */
+const NO_ID = -1
+const LEADING_ID = /^\s*\{\s*"id"\s*:\s*(\d{1,15})\s*,/
 
 export type Answer = (
   op: string,
@@ -30,16 +36,30 @@ export class Calls {
 
   /** Gives false for a line that is no request, after which the caller owes ending the connection. */
   take(line: string | undefined): boolean {
+    if (line === undefined)
+      return this.refuse(NO_ID, 'too_large', `is longer than ${MAX_REQUEST_BYTES / 2 ** 20} MiB`)
+    if (line.trim() === '') return true
+    const excess = excessIn(line)
+    if (excess) return this.refuse(Number(LEADING_ID.exec(line)?.[1] ?? NO_ID), 'too_large', excess)
     const request = parse(line)
-    if (!request) return false
+    if (!request) return this.refuse(NO_ID, 'bad_input', 'is not a JSON object with a number as its "id"')
     if ('cancel' in request) this.running.get(request.id)?.abort()
-    else if (this.running.has(request.id)) return false
+    else if (this.running.has(request.id))
+      return this.refuse(NO_ID, 'bad_input', 'has the id of a running call')
+    else if (typeof request.op !== 'string') return this.refuse(request.id, 'usage', 'has no "op"')
     else void this.run(request.id, request.op, request.input ?? {})
     return true
   }
 
   abort(): void {
     for (const controller of this.running.values()) controller.abort()
+  }
+
+  /** Returns whether the client can tell which call failed, and so go on. */
+  private refuse(id: number, code: ErrorCode, fault: string): boolean {
+    const hint = code === 'too_large' ? 'Send it in parts.' : 'For example: {"id":1,"op":"status","input":{}}'
+    this.outlet.send({ id, error: { code, message: `the request ${fault}`, hint } })
+    return id !== NO_ID
   }
 
   private async run(id: number, op: string, input: unknown): Promise<void> {
@@ -60,9 +80,9 @@ export class Calls {
   }
 }
 
-function parse(line: string | undefined): Request | undefined {
+function parse(line: string): Request | undefined {
   try {
-    const request = JSON.parse(line ?? '') as Request
+    const request = JSON.parse(line) as Request
     return typeof request.id === 'number' ? request : undefined
   } catch {
     return undefined

@@ -3,7 +3,7 @@ import { chmodSync, rmSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { atSocket, type Reply } from '../../src/api/socket.ts'
-import { MAX_REQUEST_BYTES } from '../../src/limits.ts'
+import { MAX_REQUEST_BYTES, MAX_UNSENT_BYTES } from '../../src/limits.ts'
 import { LineSplitter } from '../../src/lines.ts'
 import { PRIVATE_FILE } from '../../src/store/files.ts'
 import { IN_HOME } from '../../src/store/paths.ts'
@@ -24,7 +24,12 @@ export async function serve(home: string, answer: Answer): Promise<() => void> {
 
 function attend(socket: Socket, answer: Answer): void {
   const lines = new LineSplitter(MAX_REQUEST_BYTES)
-  const send = (reply: Reply) => socket.write(`${JSON.stringify(reply)}\n`)
+  const send = (reply: Reply) => {
+    const hasRoom = socket.write(`${JSON.stringify(reply)}\n`)
+    // A client that asks without reading is not heard until it has caught up.
+    if (socket.writableLength > MAX_UNSENT_BYTES) socket.pause()
+    return hasRoom
+  }
   const calls = new Calls(answer, {
     send,
     async sendItems(reply, signal) {
@@ -35,7 +40,8 @@ function attend(socket: Socket, answer: Answer): void {
   socket.setMaxListeners(0)
   socket.on('error', () => socket.destroy())
   socket.on('close', () => calls.abort())
+  socket.on('drain', () => socket.resume())
   socket.on('data', (chunk) => {
-    for (const line of lines.push(chunk)) if (!calls.take(line)) return void socket.destroy()
+    for (const line of lines.push(chunk)) if (!calls.take(line?.toString())) return void socket.destroy()
   })
 }

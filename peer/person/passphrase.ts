@@ -10,7 +10,7 @@ async function piped(): Promise<string> {
   for await (const lines of linesOf(process.stdin, MAX_PASSPHRASE_BYTES)) {
     if (lines.length === 0) continue
     const [line] = lines
-    if (line !== undefined) return line.replace(/\r$/, '')
+    if (line !== undefined) return line.toString().replace(/\r$/, '')
     throw new MeshError(
       'too_large',
       'the first line of standard input is too long for a passphrase',

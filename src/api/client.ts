@@ -32,7 +32,7 @@ export class SocketClient implements Client {
   private constructor(private readonly socket: Socket) {
     const lines = new LineSplitter(Infinity)
     socket.on('data', (chunk) =>
-      lines.push(chunk).forEach((line) => line && this.take(JSON.parse(line) as Reply)),
+      lines.push(chunk).forEach((line) => line && this.take(JSON.parse(line.toString()) as Reply)),
     )
     socket.on('error', () => socket.destroy())
     this.closed = new Promise((resolve) => socket.once('close', () => resolve()))
@@ -97,7 +97,7 @@ export class SocketClient implements Client {
 
   private send(request: Request): void {
     const line = JSON.stringify(request)
-    if (line.length > MAX_REQUEST_BYTES) {
+    if (Buffer.byteLength(line) > MAX_REQUEST_BYTES) {
       throw new MeshError(
         'too_large',
         `a request holds at most ${MAX_REQUEST_BYTES / 2 ** 20} MiB`,

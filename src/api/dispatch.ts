@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { isDamage } from '../damage.ts'
 import { MeshError } from '../errors.ts'
+import { MAX_BATCH_OPERATIONS } from '../limits.ts'
 import { Call, type Handlers } from './call.ts'
 import { agentHandlers } from './handlers/agents.ts'
 import { archiveHandlers } from './handlers/archive.ts'
@@ -100,6 +101,12 @@ async function batch(
   { operations, ...shared }: Checked<'batch'>,
   { peer, signal }: Call,
 ): Promise<Output<'batch'>> {
+  if (operations.length > MAX_BATCH_OPERATIONS)
+    throw new MeshError(
+      'too_large',
+      `one call holds at most ${MAX_BATCH_OPERATIONS} operations`,
+      'Send it in parts.',
+    )
   const results: Promise<Outcome<Receipt>>[] = []
   for (const line of operations) {
     let isWritten = false

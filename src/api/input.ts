@@ -1,10 +1,9 @@
 import { inWords, parseDuration } from '../duration.ts'
-import { MeshError, type ErrorCode } from '../errors.ts'
-import { DAY_MS, MAX_LIST_LENGTH } from '../limits.ts'
+import { entryTooLarge, MeshError, type ErrorCode } from '../errors.ts'
+import { MAX_DURATION_MS, MAX_ENTRY_BYTES, MAX_LIST_LENGTH } from '../limits.ts'
 import { commandOf, specOf, specs, type Checked, type Operation } from './operations.ts'
 import { fieldsOf, kebab, spelling, type Field } from './spec.ts'
 
-const MAX_DURATION_MS = 3650 * DAY_MS
 const DATE_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/i
 
 /** Each operation's fields, under the names of both JSON and the command line. */
@@ -82,6 +81,7 @@ function read(field: Field, value: unknown): unknown {
       return choose(field, word(value))
     case 'text':
     case 'path':
+      if (field.type === 'text' && text(value).length > MAX_ENTRY_BYTES) throw entryTooLarge()
       return text(value).trim() === '' ? undefined : value
     case 'flag':
       if (typeof value !== 'boolean') throw new Unfit('bad_input', 'true or false')
@@ -96,7 +96,7 @@ function read(field: Field, value: unknown): unknown {
       return list(
         [value]
           .flat()
-          .flatMap((item) => text(item).split(/[\s,]+/))
+          .flatMap((item) => shortText(item).split(/[\s,]+/))
           .map(word),
       )
     case 'texts':
@@ -112,6 +112,13 @@ function read(field: Field, value: unknown): unknown {
 function text(value: unknown): string {
   if (typeof value !== 'string') throw new Unfit('bad_input', 'text')
   return value
+}
+
+/** For text that is taken apart, which costs many times its size. */
+function shortText(value: unknown): string {
+  if (text(value).length > MAX_ENTRY_BYTES)
+    throw new Unfit('too_large', `at most ${MAX_ENTRY_BYTES / 1024} KiB`)
+  return text(value)
 }
 
 /** Composed and decomposed accents look the same, so they must name the same thing. */
@@ -141,14 +148,14 @@ function integer({ range: [min, max] = [0, Number.MAX_SAFE_INTEGER] }: Field, va
 }
 
 function duration(value: unknown, [min, max]: readonly [number, number] = [0, MAX_DURATION_MS]): number {
-  const ms = typeof value === 'number' ? Math.round(value) : parseDuration(text(value))
+  const ms = typeof value === 'number' ? Math.round(value) : parseDuration(shortText(value))
   if (ms === undefined) throw new Unfit('bad_duration', 'a duration such as 500ms, 90s, 30m, 2h or 7d')
   if (ms >= min && ms <= max) return ms
   throw new Unfit('bad_duration', `${min > 0 ? 'more than nothing and ' : ''}at most ${inWords(max)}`)
 }
 
 function time(value: unknown): { afterMs: number } | { atMs: number } {
-  if (typeof value === 'number' || parseDuration(text(value)) !== undefined)
+  if (typeof value === 'number' || parseDuration(shortText(value)) !== undefined)
     return { afterMs: duration(value) }
   const [, date, clock, zone = ''] = DATE_TIME.exec(text(value).trim()) ?? []
   const atMs = Date.parse(`${date}T${clock}${zone.toUpperCase()}`)

@@ -1,8 +1,8 @@
 import type { Logged } from '../engine/ledger.ts'
 import type { Author } from '../engine/replica.ts'
-import { MeshError } from '../errors.ts'
+import { entryTooLarge, MeshError } from '../errors.ts'
 import { present } from '../invariant.ts'
-import { MAX_ENTRY_BYTES, SECOND_MS } from '../limits.ts'
+import { SECOND_MS } from '../limits.ts'
 import { sha256 } from '../log/crypto.ts'
 import type { Draft } from '../log/entry.ts'
 import type { EntryId } from '../log/ids.ts'
@@ -93,11 +93,7 @@ export function submit<K extends Kind>(call: Call, input: WriteOptions, intend: 
   if ('refusal' in written) throw errorFor(call, written.refusal, { body })
   if ('invalid' in written) {
     throw written.invalid === 'too_large'
-      ? new MeshError(
-          'too_large',
-          `an entry holds at most ${MAX_ENTRY_BYTES / 1024} KiB, and this one is larger`,
-          'Keep long text in a file, and refer to that.',
-        )
+      ? entryTooLarge()
       : new MeshError(
           'bad_input',
           `that does not make a valid ${kind} entry`,

@@ -12,6 +12,7 @@ import {
 } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import ignore, { type Ignore } from 'ignore'
+import { decodeText } from '../decoding.ts'
 import { MeshError } from '../errors.ts'
 import { IN_HOME } from '../store/paths.ts'
 import { caseless, pathFrom } from './path.ts'
@@ -37,6 +38,20 @@ export function makeFolder(path: string): void {
 
 export const isHome = (folder: string) =>
   existsSync(join(folder, IN_HOME.peerKey)) && existsSync(join(folder, IN_HOME.settings))
+
+/** A pattern that was misread would match nothing, and so share what it was meant to keep back. */
+function patternsIn(file: string): string[] {
+  const lines = decodeText(readFileSync(file))
+    .normalize('NFC')
+    .split(/\r\n?|\n/)
+  const garbled = lines.findIndex((line) => !line.startsWith('#') && /[\0\ufffd]/.test(line))
+  if (garbled < 0) return lines
+  throw new MeshError(
+    'not_text',
+    `line ${garbled + 1} of ${file} is not UTF-8, so what it leaves out is not known`,
+    "Save that file as UTF-8. PowerShell's >> adds lines in UTF-16.",
+  )
+}
 
 export function statOf(file: string): BigIntStats | undefined {
   try {
@@ -184,11 +199,7 @@ export class LocalFolder {
   private rulesIn(file: string): Ignore | undefined {
     if (!this.rules.has(file)) {
       const isThere = existsSync(file) && statSync(file).isFile()
-      const text = isThere ? new TextDecoder().decode(readFileSync(file)) : undefined
-      this.rules.set(
-        file,
-        text === undefined ? undefined : ignore({ allowRelativePaths: true }).add(text.normalize('NFC')),
-      )
+      this.rules.set(file, isThere ? ignore({ allowRelativePaths: true }).add(patternsIn(file)) : undefined)
     }
     return this.rules.get(file)
   }

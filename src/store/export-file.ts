@@ -94,7 +94,7 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
       for (const typed of lines) {
         number++
         const line: string | undefined =
-          typed === undefined ? undefined : stub + typed.replace(/ {0,80}\r?$/, '')
+          typed === undefined ? undefined : stub + typed.toString().replace(/ {0,80}\r?$/, '')
         if (line === '') continue
         if (pieces < 0 && line !== HEADER)
           throw new Damage(

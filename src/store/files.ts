@@ -8,6 +8,7 @@ import {
   type BigIntStats,
 } from 'node:fs'
 import { dirname } from 'node:path'
+import { decodeText } from '../decoding.ts'
 import { MeshError } from '../errors.ts'
 
 export const PRIVATE_FILE = 0o600
@@ -38,7 +39,7 @@ export function replaceFile(path: string, content: string | ((descriptor: number
 
 export function readIfThere(path: string): string | undefined {
   try {
-    return readFileSync(path, 'utf8')
+    return decodeText(readFileSync(path))
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
     throw error

@@ -1,5 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { decodeText } from '../../decoding.ts'
 import { MeshError } from '../../errors.ts'
 import { commitmentTo, signerFromSeed } from '../../log/crypto.ts'
 import { toHex, type EntryId } from '../../log/ids.ts'
@@ -14,7 +15,10 @@ const MAX_KEY_FILE_BYTES = 4096
 
 function keyFileText(file: string): string {
   try {
-    return statSync(file).size <= MAX_KEY_FILE_BYTES ? readFileSync(file, 'utf8') : ''
+    const stat = statSync(file)
+    // A device or a pipe has no size, and reading it may never end.
+    const isKeySized = stat.size > 0 && stat.size <= MAX_KEY_FILE_BYTES
+    return isKeySized || stat.isDirectory() ? decodeText(readFileSync(file)) : ''
   } catch (error) {
     throw blamingPath(file, error)
   }
