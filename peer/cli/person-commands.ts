@@ -1,5 +1,5 @@
 import { ON_WRITES } from '../../src/api/spec.ts'
-import { VERDICT_ERRORS, VERSION, WHICH_PLAN } from '../../src/api/specs/plans.ts'
+import { VERDICT_ERRORS, VERSION_ARGUMENT, WHICH_PLAN } from '../../src/api/specs/plans.ts'
 import { apart } from './agent-commands.ts'
 
 const group = 'Plans'
@@ -15,11 +15,10 @@ const verdict = (act: 'approve' | 'decline', help: string) =>
     help,
     example: `mesh plan ${act} 1`,
     input: {
-      version: { ...VERSION, argument: true, required: true },
+      version: VERSION_ARGUMENT,
       passphraseStdin,
       plan: WHICH_PLAN,
-      wait: ON_WRITES.wait,
-      timeout: ON_WRITES.timeout,
+      ...ON_WRITES,
     },
     errors: ['wrong_passphrase', ...VERDICT_ERRORS],
     run: apart(async () => (await import('../person/main.ts')).runVerdict(act)),

@@ -1,4 +1,6 @@
+import { checkField } from '../../src/api/input.ts'
 import type { Input } from '../../src/api/operations.ts'
+import { VERSION_ARGUMENT } from '../../src/api/specs/plans.ts'
 import { personExists } from '../../src/plan/locked-key.ts'
 import { lockSeed, newPersonSeed, signStatement, unlockSeed } from '../../src/plan/person.ts'
 import { present } from '../../src/invariant.ts'
@@ -33,34 +35,31 @@ export async function runPersonInit(
   }
 }
 
-type Verdict = Typed & Pick<Input<'plan.sign'>, 'version' | 'plan' | 'wait' | 'timeout'>
+type Verdict = Typed & Pick<Input<'plan.sign'>, 'plan' | 'wait' | 'timeout' | 'key'> & { version?: string }
 
 export const runVerdict =
   (act: 'approve' | 'decline') =>
-  async (
-    { passphraseStdin = false, version, plan: typed, wait, timeout }: Verdict,
-    setting: Setting,
-  ): Promise<number> => {
+  async ({ passphraseStdin = false, ...typed }: Verdict, setting: Setting): Promise<number> => {
+    const version = checkField('version', VERSION_ARGUMENT, typed.version, `mesh plan ${act} 1`) as number
     const client = clientIn(setting)
     try {
-      const { plan, statement, key } = await client.call('plan.prepare', { act, version, plan: typed })
-      const shown = proposalLines(plan, present(statement.start, 'a proposed time')).join('\n')
-      const prompt = `${shown}\nYour passphrase, to ${act} version ${statement.version}: `
-      const seed = await unlockSeed(
-        present(key ?? undefined, 'a person key'),
-        await readPassphrase(passphraseStdin, prompt),
-      )
-      const signature = signStatement(seed, { ...statement, act })
-      const output = await client.call('plan.sign', {
+      const retry = typed.key !== undefined
+      const { plan, statement, key } = await client.call('plan.prepare', {
         act,
         version,
-        plan: plan.room,
-        signature,
-        wait,
-        timeout,
+        plan: typed.plan,
+        retry,
       })
+      const shown = proposalLines(plan, present(statement.start, 'a proposed time')).join('\n')
+      const passphrase = await readPassphrase(
+        passphraseStdin,
+        `${shown}\nYour passphrase, to ${act} version ${version}: `,
+      )
+      const seed = await unlockSeed(present(key ?? undefined, 'a person key'), passphrase)
+      const signature = signStatement(seed, { ...statement, act, version })
+      const output = await client.call('plan.sign', { ...typed, act, version, plan: plan.room, signature })
       await new Display(setting.json).result('plan.sign', output)
-      return wait && !output.settled && !setting.provisional ? UNSETTLED : 0
+      return typed.wait && !output.settled && !setting.provisional ? UNSETTLED : 0
     } finally {
       await client.close()
     }

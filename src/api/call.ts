@@ -147,7 +147,7 @@ export class Call {
     throw new MeshError(
       'no_room',
       'this home is in no room yet',
-      'Found one with `mesh room create <name>`, or join one with `mesh join <link>`.',
+      `Found one with \`mesh room create <name>\`, or join one with \`mesh join <link>\`.${this.peer.desk.rooms.length > 0 ? ' For its plans, see: mesh plan list' : ''}`,
     )
   }
 

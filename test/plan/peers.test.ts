@@ -189,6 +189,8 @@ test('those who sent a false proof are named to everyone', async () => {
       signEntry({ ...draft, kind: 'plan.answer', body }, author.key, engine.replica.entryScope).bytes,
     )
   await allSee([ann, bob], { falseProofs: ['bob'], waitingFor: ['ann', 'bob'] })
+  await inStep(ann, bob)
+  expect((await ann.log()).at(-1)).toMatchObject({ author: 'bob', void: { code: 'bad_answer' } })
 })
 
 test('a plan leaves the room in use alone, and its invite is good for nothing else', async () => {

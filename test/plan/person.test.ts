@@ -53,7 +53,12 @@ test('only the passphrase approves on the command line, and neither it nor the k
   const approve = ['plan', 'approve', '1', '--passphrase-stdin']
   expect(await typing(PASSPHRASE, ...approve.slice(0, -1))).toEqual([2, 'usage'])
   expect(await typing('a wrong guess', ...approve)).toEqual([2, 'wrong_passphrase'])
-  expect(await typing(PASSPHRASE, ...approve)).toEqual([0, undefined])
+  const keyed = [...approve, '--key', 'once']
+  expect(await typing(PASSPHRASE, ...keyed)).toEqual([0, undefined])
+  expect(await Promise.all([keyed, approve].map((words) => typing(PASSPHRASE, ...words)))).toEqual([
+    [0, undefined],
+    [1, 'already_approved'],
+  ])
   await allSee([ann, bob], { waitingFor: ['bob'] })
 
   await ann.stop()

@@ -1,6 +1,7 @@
 import { expect } from 'vitest'
 import type { PlanView } from '../../src/api/plan-results.ts'
 import type { Input } from '../../src/index.ts'
+import { invariant } from '../../src/invariant.ts'
 import { DAY_MS } from '../../src/limits.ts'
 import { lockedKeyText } from '../../src/plan/locked-key.ts'
 import { newPersonSeed, personKeyOf, signStatement } from '../../src/plan/person.ts'
@@ -38,7 +39,7 @@ export class Planner extends Sharer {
     (await this.call('plan.wait', { timeout: '30s', ...input })).plan
 
   async answer(marks = '... ...') {
-    expect(await this.turn()).toMatchObject({ needs: 'answer' })
+    invariant((await this.turn()).needs === 'answer', `${this.name} is asked to answer`)
     return this.call('plan.answer', { ticks: freeIn(marks) })
   }
 

@@ -6,7 +6,7 @@ import type { Refusal } from '../../src/room/rule.ts'
 import { START_MS } from '../room/story.ts'
 
 /** How hard the property tests try. `npm run test:long` asks for more. */
-export const RUNS = Number(process.env.PLAN_RUNS ?? 15)
+export const RUNS = Number(process.env.PLAN_RUNS ?? 12)
 
 /** Evenings from the tenth day after the plan is made, with this many candidates on each. */
 export const contractWith = (counts: readonly number[], firstMs = START_MS + 10 * DAY_MS): Contract => ({

@@ -81,8 +81,10 @@ export const planVerdictHandlers: Handlers<
 
   async 'plan.prepare'(input, call) {
     const { room, peer } = call
-    const { act, guest } = input
-    foresee<Kind>(call, intentOf(call, input, new Uint8Array(SIGNATURE_BYTES)), 'not_person')
+    const { act, guest, version = 0, retry } = input
+    const proposal = isVerdict(act) ? planOf(room).proposals[version - 1] : undefined
+    if (!retry || !proposal)
+      foresee<Kind>(call, intentOf(call, input, new Uint8Array(SIGNATURE_BYTES)), 'not_person')
     if (act === 'receipt') await settledAppointment(call)
     const plan = viewIn(room, guest)
     const { seat, person } = present(plan.me ?? undefined, 'a seat')
@@ -93,9 +95,12 @@ export const planVerdictHandlers: Handlers<
         'Put person.key in the home folder back from a backup, or give the plan up with: mesh plan leave',
       )
     }
-    const terms = isVerdict(act) ? termsOf(present(presentProposal(planOf(room)), 'a proposal')) : {}
     const key = guest === undefined ? peer.desk.lockedKey : undefined
-    return { plan, statement: { plan: room.id, seat, act, ...terms }, key: key ?? null }
+    return {
+      plan,
+      statement: { plan: room.id, seat, act, ...(proposal && termsOf(proposal)) },
+      key: key ?? null,
+    }
   },
 
   'plan.sign': (input, call) =>

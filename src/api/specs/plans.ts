@@ -14,11 +14,13 @@ export const WHICH_PLAN = {
 
 export const INSTEAD_A_PLAN = { ...WHICH_PLAN, help: 'a plan, instead of the room' } as const satisfies Field
 
-export const VERSION = {
+const VERSION = {
   type: 'integer',
   range: [1, 1000],
   help: 'the version of the proposal, as `mesh plan show` gives it',
 } as const satisfies Field
+
+export const VERSION_ARGUMENT = { ...VERSION, argument: true, required: true } as const satisfies Field
 
 const plan = WHICH_PLAN
 const guest = {
@@ -220,7 +222,10 @@ export const planSpecs = {
   'plan.prepare': {
     help: 'Give what a person must sign for an act, unless the act would be refused',
     example: "client.call('plan.prepare', { act: 'approve', version: 1 })",
-    input: signedAct,
+    input: {
+      ...signedAct,
+      retry: { type: 'flag', help: 'it may have been done under a key, so leave refusing to plan.sign' },
+    },
     forPrograms: true,
     errors: VERDICT_ERRORS,
     output: returns<{ plan: PlanView; statement: Statement; key: string | null }>(),

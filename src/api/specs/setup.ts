@@ -221,6 +221,7 @@ export const setupSpecs = {
         type: 'flag',
         help: 'vote again: this home was only moved, and no other copy of it has run',
       },
+      plan: INSTEAD_A_PLAN,
     },
     output: returns<{ findings: Finding[] }>(),
   },
