@@ -118,5 +118,7 @@ async function withStandardInput(
       'standard input is not text in UTF-8',
       'Save it as UTF-8, or share it as it is with: mesh fs put',
     )
-  return { ...typed, [name]: bytes.toString().replace(/\r?\n$/, '') }
+  const text = bytes.toString().replace(/\r\n?/g, '\n')
+  const lastLineEnd = text.indexOf('\n', text.trimEnd().length)
+  return { ...typed, [name]: lastLineEnd < 0 ? text : text.slice(0, lastLineEnd) }
 }

@@ -98,7 +98,7 @@ export async function readExport(path: string, take: (piece: Piece) => Promise<v
         if (line === '') continue
         if (pieces < 0 && line !== HEADER)
           throw new Damage(
-            line?.startsWith('meshlog export')
+            /^meshlog export \d+$/.test(line ?? '')
               ? 'this export is from another version of meshlog'
               : 'this is not a meshlog export',
           )

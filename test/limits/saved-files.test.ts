@@ -23,11 +23,11 @@ test('batch and a body read what PowerShell wrote, and refuse what they would ga
   const { out } = await run(ann.args('batch'), { input: joined })
   expect(jsonLines(out).at(-1)).toMatchObject({ line: 6, error: { code: 'not_text' } })
   await run(ann.args('batch'), { input: fromPowerShell(post('τρία 😀')) })
-  await run(ann.args('post', '-'), { input: fromPowerShell('أربعة\n') })
+  await run(ann.args('post', '-'), { input: fromPowerShell('أربعة\nفقط\n\n') })
   expect((await run(ann.args('post', '-'), { input: Buffer.from('José', 'latin1') })).err).toContain(
     'not_text',
   )
-  expect(await ann.posts()).toEqual(['один', '二', 'Jose', 'τρία 😀', 'أربعة'])
+  expect(await ann.posts()).toEqual(['один', '二', 'Jose', 'τρία 😀', 'أربعة\nفقط'])
 })
 
 function sharedBeside(ignoreFile: Uint8Array) {
