@@ -1,13 +1,9 @@
 import { circuitRelayServer, RELAY_V2_HOP_CODEC, RELAY_V2_STOP_CODEC } from '@libp2p/circuit-relay-v2'
 import { start, stop, type Connection, type Stream } from '@libp2p/interface'
-import { DAY_MS, MAX_UNSENT_BYTES, SECOND_MS } from '../src/limits.ts'
+import { DAY_MS, MAX_CIRCUITS, MAX_RELAY_WAITING_BYTES, MAX_UNSENT_BYTES, SECOND_MS } from '../src/limits.ts'
 import type { Node } from '../src/net/node.ts'
 import { withFewWindowUpdates } from '../src/net/thrift.ts'
 
-/** To or from one peer: a voter of a large room has one with every other. */
-const MAX_CIRCUITS = 256
-/** For all readers that are slower than their senders, together. */
-const MAX_WAITING_BYTES = 16 * MAX_UNSENT_BYTES
 const HALF_CLOSED_MS = SECOND_MS
 /** A reservation is meant to last as long as its connection. This is about the longest that a timer can wait. */
 const RESERVATION_MS = 24 * DAY_MS
@@ -78,6 +74,6 @@ export class Circuits {
       waitingBytes += stream.writeBufferLength
       if (stream.writeBufferLength > (slowest?.writeBufferLength ?? 0)) slowest = stream
     }
-    if (waitingBytes > MAX_WAITING_BYTES) slowest?.abort(new Error('too slow'))
+    if (waitingBytes > MAX_RELAY_WAITING_BYTES) slowest?.abort(new Error('too slow'))
   }
 }

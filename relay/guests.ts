@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import type { Connection, Stream } from '@libp2p/interface'
-import { MINUTE_MS } from '../src/limits.ts'
+import { RELAY_SILENCE_MS } from '../src/limits.ts'
 import { sha256 } from '../src/log/crypto.ts'
 import { addressOf } from '../src/net/address.ts'
 import type { Channel } from '../src/net/channel.ts'
@@ -15,9 +15,6 @@ import {
 } from '../src/net/relay-protocol.ts'
 import { SocketConnection } from '../src/net/socket-connection.ts'
 import type { Caller } from './port.ts'
-
-/** A peer that comes back replaces its old connection at once, so this only frees the places of those that do not. */
-const SILENCE_MS = MINUTE_MS / 2
 
 interface Guest {
   readonly connection: Connection
@@ -110,7 +107,7 @@ export class Guests {
 
   private beat(): void {
     for (const { channel, socket } of this.guests.values()) {
-      if (performance.now() - socket.heardMs > SILENCE_MS) channel.abort()
+      if (performance.now() - socket.heardMs > RELAY_SILENCE_MS) channel.abort()
       else channel.send(HEARTBEAT)
     }
   }

@@ -3,15 +3,11 @@ import { createServer as createWebServer, type IncomingMessage, type ServerRespo
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { createWebSocketStream, WebSocketServer } from 'ws'
-import { SECOND_MS } from '../src/limits.ts'
+import { MAX_STRANGERS, STRANGER_BYTES, STRANGER_MS } from '../src/limits.ts'
 import { addressOf, type Endpoint } from '../src/net/address.ts'
 import { cannotListen } from '../src/net/ports.ts'
 import { WEB_SOCKET_OPTIONS, WHERE_AM_I } from '../src/net/relay-protocol.ts'
 
-/** What a caller may cost before it has been let in. */
-const STRANGER_MS = 10 * SECOND_MS
-const STRANGER_BYTES = 64 * 1024
-const MAX_STRANGERS = 256
 /** libp2p opens with the length of "/multistream/1.0.0\n". */
 const MULTISTREAM = 19
 

@@ -1,5 +1,5 @@
 import { RateLimiter } from '@libp2p/utils'
-import { MAX_CODE_TRIES, MAX_CODES } from '../src/limits.ts'
+import { MAX_CODE_TRIES, MAX_FINDS_PER_MINUTE, MAX_HOLDS_PER_SOURCE } from '../src/limits.ts'
 import type { PublicKey } from '../src/log/ids.ts'
 import {
   HOLD_MS,
@@ -11,9 +11,8 @@ import {
 import type { StartService } from './service.ts'
 
 /** Whoever finds an inviter can burn its code, so finding costs more than an inviter's renewals do. */
-const POINTS_PER_MINUTE = 600
 const FIND_POINTS = 5
-const MAX_HOLDS_PER_SOURCE = 4 * MAX_CODES
+const POINTS_PER_MINUTE = FIND_POINTS * MAX_FINDS_PER_MINUTE
 
 interface Hold {
   readonly peer: PublicKey

@@ -23,6 +23,7 @@ export const MAX_FILE_BYTES = 64 * 1024 * MiB
 export const CHUNK_BYTES = 256 * KiB
 export const MAX_PATH_LENGTH = 1024
 export const MAX_PATH_DEPTH = 64
+export const MAX_SEGMENT_BYTES = 255
 export const MAX_DELETIONS = 256
 export const MAX_SEAL_ENTRIES = 1024
 export const MAX_SEAL_BYTES = 256 * KiB
@@ -92,6 +93,20 @@ export const MAX_BATCH_OPERATIONS = 100_000
 /** JSON may spell a character with six. */
 export const MAX_BATCH_LINE_BYTES = 8 * MAX_ENTRY_BYTES
 export const MAX_DURATION_MS = 3650 * DAY_MS
+
+/** A relay's circuits to or from one peer: a voter of a large room has one with every other. */
+export const MAX_CIRCUITS = 256
+/** For all readers that are slower than their senders, together. */
+export const MAX_RELAY_WAITING_BYTES = 16 * MAX_UNSENT_BYTES
+/** What a caller may cost a relay before it has been let in. */
+export const STRANGER_MS = 10 * SECOND_MS
+export const STRANGER_BYTES = 64 * KiB
+export const MAX_STRANGERS = 256
+/** A peer that comes back replaces its old connection at once, so this only frees the places of those that do not. */
+export const RELAY_SILENCE_MS = MINUTE_MS / 2
+/** At a rendezvous, from one source. */
+export const MAX_HOLDS_PER_SOURCE = 4 * MAX_CODES
+export const MAX_FINDS_PER_MINUTE = 120
 
 export const DEFAULT_LEASE_MS = 30 * MINUTE_MS
 export const DEFAULT_UNCLAIMED_MS = DAY_MS

@@ -1,7 +1,5 @@
 import { MeshError } from '../errors.ts'
-import { MAX_PATH_DEPTH, MAX_PATH_LENGTH } from '../limits.ts'
-
-const MAX_SEGMENT_BYTES = 255
+import { MAX_PATH_DEPTH, MAX_PATH_LENGTH, MAX_SEGMENT_BYTES } from '../limits.ts'
 
 /** Controls, the other platform's separator, and marks that hide in a name or turn it around. */
 // oxlint-disable-next-line no-control-regex
