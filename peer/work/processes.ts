@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process'
+import { execFileSync, spawn, spawnSync, type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, constants, mkdtempSync, openSync, rmSync, unlinkSync, writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
@@ -41,6 +41,16 @@ async function endGroup(group: number): Promise<void> {
   signalGroup(group, 'SIGKILL')
 }
 
+/** A program such as `timeout` starts a group of its own, which can be found while its parent lives. */
+function groupsUnder(leader: number): number[] {
+  const listing = spawnSync('ps', ['-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid='], { encoding: 'utf8' })
+  const rows = (listing.stdout ?? '').split('\n').map((line) => line.trim().split(/\s+/).map(Number))
+  const groupOf = new Map([[leader, leader]])
+  for (const parent of groupOf.keys())
+    for (const [pid, ppid, group] of rows) if (ppid === parent && pid && group) groupOf.set(pid, group)
+  return [...new Set(groupOf.values())]
+}
+
 /** Runs one command at a time, in a process group of its own, of which nothing outlives the job or the worker. */
 export class Processes {
   readonly folder = mkdtempSync(join(tmpdir(), 'meshlog-work-'))
@@ -72,7 +82,7 @@ export class Processes {
     const drained = Promise.all(pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve))))
     writeFileSync(this.inputFile, input)
     const stdio = [openSync(this.inputFile, 'r'), ...this.fifos.map((fifo) => openSync(fifo, 'w'))]
-    let child
+    let child: ChildProcess
     try {
       child = spawn(program, args, { env, stdio, detached: true })
     } finally {
@@ -83,8 +93,11 @@ export class Processes {
     this.watchdog.stdin.write(`${pid ?? ''}\n`)
 
     let fault: unknown
-    let ending: Promise<void> | undefined
-    const end = () => void (ending ??= pid ? endGroup(pid) : undefined)
+    let ending: Promise<unknown> | undefined
+    const end = () => {
+      const hasExited = child.exitCode !== null || child.signalCode !== null
+      if (pid) ending ??= Promise.all((hasExited ? [pid] : groupsUnder(pid)).map(endGroup))
+    }
     signal.addEventListener('abort', end)
     for (const [at, pipe] of pipes.entries()) {
       pipe.on('data', (chunk: Buffer) => {

@@ -37,11 +37,12 @@ async function* iterate<T>(source: Source<T>, outer?: AbortSignal): AsyncGenerat
   try {
     while (!stopped.signal.aborted) {
       const [batch] = batches
-      if (!batch && isOver) return void (await running)
+      if (!batch && isOver) break
       if (!batch) await new Promise<void>((resolve) => (wake = resolve))
       for (const item of batch?.items ?? []) if (!stopped.signal.aborted) yield item
       if (batch) batches.shift()?.taken()
     }
+    if (!stopped.signal.aborted) await running
   } finally {
     outer?.removeEventListener('abort', stop)
     stop()

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers'
 import { pathToFileURL } from 'node:url'
 import { expect, expectTypeOf, onTestFinished, test } from 'vitest'
 import { specs } from '../../src/api/operations.ts'
-import type * as Library from '../../src/index.ts'
+import * as Library from '../../src/index.ts'
 import {
   built,
   Daemon,
@@ -19,9 +19,10 @@ import {
   scratch,
 } from '../peer/stage.ts'
 
-const { connect, openPeer, MeshError } = (await import(
-  pathToFileURL(built('index.js')).href
-)) as typeof Library
+/** Only the built package has a daemon to start. */
+const Built = (await import(pathToFileURL(built('index.js')).href)) as typeof Library
+const { connect } = Built
+const { openPeer } = Library
 
 async function opened(open: typeof connect): Promise<Library.Mesh> {
   const { home } = new Daemon('ann')
@@ -33,9 +34,9 @@ async function opened(open: typeof connect): Promise<Library.Mesh> {
 }
 
 test.for([
-  ['connect', connect],
-  ['openPeer', openPeer],
-] as const)('%s gives every operation, events, and errors with codes', async ([, open]) => {
+  ['connect', connect, Built.MeshError],
+  ['openPeer', openPeer, Library.MeshError],
+] as const)('%s gives every operation, events, and errors with codes', async ([, open, MeshError]) => {
   const mesh = await opened(open)
   for (const name of Object.keys(specs)) {
     expect(

@@ -24,7 +24,7 @@ test(
           op: 'announce',
           ref,
           body: `do ${ref}`,
-          lease: '3s',
+          lease: '2s',
           verdictBy: 'cy',
         })),
       })
@@ -59,7 +59,7 @@ test(
 
     const standing = (await ann.log()).filter((entry) => entry.void === null)
     const tasksOf = (kind: string) =>
-      standing.filter(({ performative }) => performative === kind).map(({ task }) => task)
+      standing.filter(({ performative }) => performative === kind).map(({ task = '' }) => task)
     for (const kind of ['deliver', 'accept']) expect(tasksOf(kind).sort()).toEqual(refs.toSorted())
     const { tasks } = await ann.call('tasks', { state: 'DONE' })
     expect(tasks.map(({ delivery }) => delivery?.body)).toEqual(

@@ -18,6 +18,7 @@ import { allEnd, isRunning, pidsIn, worker } from './workers.ts'
 
 /** Starts a child of its own, notes both pids in $PIDS, and stays. Told to stop, it claims success. */
 const LINGER = 'trap "wait; exit 0" TERM; sleep 600 & echo $$ $! > "$PIDS"; wait'
+const IN_OWN_GROUP = `"$NODE" -p 'child_process.spawn("sleep", ["600"], { detached: true }).pid' > "$PIDS-apart"`
 
 test('a command gets its task as data, and what it prints and leaves is delivered', async () => {
   const ann = await found(new Daemon('ann'))
@@ -85,13 +86,16 @@ test('a lease is renewed through a restart of the daemon, and a cancelled task s
   const ann = await found(new Daemon('ann'))
   const PIDS = join(scratch(), 'pids')
   await ann.announce('long', { lease: '1h' })
-  const { ended } = worker(ann, LINGER, ['--once', '--lease', '3s'], { PIDS })
-  const pids = await pidsIn(PIDS)
+  const { ended } = worker(ann, LINGER.replace('sleep 600', IN_OWN_GROUP), ['--once', '--lease', '3s'], {
+    PIDS,
+    NODE: process.execPath,
+  })
+  const pids = [...(await pidsIn(PIDS)), ...(await pidsIn(`${PIDS}-apart`))]
   const { leaseEnds, fence } = await ann.task('long')
   await ann.kill()
   await eventually(async () => expect((await ann.task('long')).leaseEnds).not.toBe(leaseEnds))
   expect(await ann.task('long')).toMatchObject({ state: 'CLAIMED', fence })
-  expect(await Promise.all(pids.map(isRunning))).toEqual([true, true])
+  expect(await Promise.all(pids.map(isRunning))).toEqual([true, true, true])
   await ann.call('cancel', { ref: 'long' })
   expect(await ended).toMatchObject({
     exit: 1,

@@ -18,7 +18,7 @@ export function worker(peer: Daemon, script: string, flags: string[] = [], env: 
   )
   const stop = (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), ended)
   // Before its daemon is stopped, or it would start another.
-  onTestFinished(async () => void (await stop('SIGKILL')))
+  onTestFinished(() => stop('SIGKILL').then(() => undefined))
   return { ended, stop, child }
 }
 
