@@ -19,7 +19,7 @@ export class LabPeer extends Daemon {
   protected override open(): Promise<Client> {
     const daemon = this.machine.launch([built('meshl.js'), 'run', '--home', this.home])
     daemon.stdout.resume()
-    daemon.stderr.resume()
+    daemon.stderr.pipe(process.stderr)
     return vi.waitUntil(() => SocketClient.connect(this.home), { timeout: 30_000, interval: 20 })
   }
 }
