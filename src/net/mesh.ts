@@ -35,6 +35,17 @@ const LAST_UPGRADE_MS = 30 * SECOND_MS
 const FIRST_PUNCH_MS = 10 * SECOND_MS
 const LAST_PUNCH_MS = 10 * MINUTE_MS
 const MAX_INSTANCES = 3
+/** Two heartbeats. A silent link is given up only later, and that time need not be spent waiting. */
+const DOUBT_MS = 4 * SECOND_MS
+
+interface Held {
+  readonly instance: string
+  readonly link: Link
+  readonly sinceMs: number
+  heardMs: number
+}
+
+const isAlive = ({ heardMs }: Held) => performance.now() - heardMs < DOUBT_MS
 
 export interface MeshContext {
   readonly self: PublicKey
@@ -57,7 +68,7 @@ export interface MeshContext {
  * that only a relay reaches is still dialled directly, and the circuit is closed once that link carries the room.
  */
 export class Mesh {
-  private readonly channels = new Map<Channel, { instance: string; link: Link; sinceMs: number }>()
+  private readonly channels = new Map<Channel, Held>()
   /** Apart, so that a firewall that swallows the one does not hold up the other. */
   private readonly direct = new Attempts()
   private readonly relayed = new Attempts()
@@ -91,7 +102,8 @@ export class Mesh {
   /** The identity of the relay that reaches a peer, unless something else does. */
   relayTo(peer: PublicKey): string | undefined {
     const up = [...this.channels].filter(([channel, { link }]) => channel.peer === peer && link.isUp)
-    return up.every(([{ relay }]) => relay) ? up[0]?.[0].relay : undefined
+    const isDirect = up.some(([{ relay }, held]) => !relay && isAlive(held))
+    return isDirect ? undefined : up.find(([{ relay }]) => relay)?.[0].relay
   }
 
   /** Takes a channel that we opened. Returns whether the other side let us in. */
@@ -134,8 +146,8 @@ export class Mesh {
       const { peer, relay, isOutbound } = channel
       if (!relay) continue
       const direct = this.twinOf(peer, instance, false)
-      const link = direct && this.channels.get(direct)?.link
-      if (link?.isUp && link.isExchanged) channel.close()
+      const held = direct && this.channels.get(direct)
+      if (held && isAlive(held) && held.link.isExchanged) channel.close()
       // One side begins, and only after a plain dial has had its chance.
       if (!direct && isOutbound && performance.now() - sinceMs > SECOND_MS)
         void this.punched.run(peer, LAST_PUNCH_MS, async () => this.open(await context.punch(peer, relay)))
@@ -148,11 +160,9 @@ export class Mesh {
     const held = [...this.channels].filter(([channel]) => channel.peer === peer)
     const isDirect = held.some(([{ relay }]) => !relay)
     const isRelayed = held.some(([{ relay }]) => relay)
-    // A direct link that has fallen silent is not given up for some seconds, which need not be spent waiting.
-    const isAlive = held.some(([, { link, sinceMs }]) => link.isUp || performance.now() - sinceMs < SECOND_MS)
     const by = (route: Route) => async () => this.open(await context.dial(peer, route))
     const addresses = isDirect ? [] : context.addressesOf(peer)
-    const relays = isRelayed || isAlive ? [] : context.relays()
+    const relays = isRelayed || held.some(([, one]) => isAlive(one)) ? [] : context.relays()
     const directly =
       addresses.length > 0 &&
       this.direct.run(peer, isRelayed ? LAST_UPGRADE_MS : LAST_RETRY_MS, by({ addresses }))
@@ -176,7 +186,8 @@ export class Mesh {
     const link =
       !this.isStopped && this.makeRoomFor(channel, instance) ? engine.connect(peer, wire) : undefined
     if (!link) return channel.close()
-    this.channels.set(channel, { instance, link, sinceMs: performance.now() })
+    const held: Held = { instance, link, sinceMs: performance.now(), heardMs: performance.now() }
+    this.channels.set(channel, held)
     const others = presentPeers(engine.replica.ledger.state)
       .map(({ key }) => key)
       .filter((other) => other !== peer && other !== self)
@@ -192,7 +203,10 @@ export class Mesh {
       return lane.open({ peer, send: (frame) => channel.send(tag, frame) })
     })
     channel.listen({
-      onBytes: () => engine.hear(link),
+      onBytes: () => {
+        held.heardMs = performance.now()
+        engine.hear(link)
+      },
       onFrame: (frame) => {
         if (frame[0] === ENGINE[0]) engine.receive(link, frame.subarray(1))
         else if (link.isClosing) return

@@ -65,6 +65,7 @@ test('when the direct way is lost the relay takes over, until it is back', async
   bob.machine.cutOff('10.77.0.2')
   await bob.call('post', { body: 'the long way round' })
   await heals([ann, bob], 'relay')
+  expect(await ann.posts()).toEqual(['the long way round'])
   bob.machine.reconnect()
   await heals([ann, bob], 'direct')
 })
