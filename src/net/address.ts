@@ -7,7 +7,7 @@ export interface Endpoint {
   readonly port: number
 }
 
-const MULTIADDR = /^\/(?:ip[46]|dns[46]?)\/([^/]+)\/tcp\/(\d{1,5})(?:\/p2p\/\w+)?\/?$/
+const MULTIADDR = /^\/(?:ip[46]|dns[46]?)\/([^/%]+)\/tcp\/(\d{1,5})(?:\/p2p\/\w+)?\/?$/
 const HOST_AND_PORT = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i
 /** Its last label starts with a letter, or the resolver would read it as a number. */
 const HOST_NAME = /^(?:[a-z\d][\w-]*\.)*[a-z][\w-]*$/i

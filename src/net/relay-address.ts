@@ -11,7 +11,7 @@ export interface RelayAddress extends Endpoint {
 
 export const TOKEN = /^[\w-]{8,128}$/
 
-const PARTS = /^(.+?)(\/ws|\/wss|\/tls\/ws)?(?:\/p2p\/(12D3KooW\w{44}))?(?:\/token\/([^/]+))?\/?$/
+const PARTS = /^(.+?)(?<!\/)(\/ws|\/wss|\/tls\/ws)?(?:\/p2p\/(12D3KooW\w{44}))?(?:\/token\/([^/]+))?\/?$/
 const WEB = /^(wss?):\/\/(.+?)(:\d+)?$/
 const SUFFIXES = { tcp: '', ws: '/ws', wss: '/tls/ws' }
 const LONGEST_ADDRESS = 512
@@ -21,7 +21,8 @@ export function parseRelay(typed: string): RelayAddress | undefined {
   const [, place = '', suffix, id, token] = PARTS.exec(typed.trim()) ?? []
   const [, scheme, host, port = scheme === 'wss' ? ':443' : ':80'] = WEB.exec(place) ?? []
   const endpoint = parseEndpoint(host ? host + port : place)
-  if (!endpoint || place.includes('/p2p/') || (token !== undefined && !TOKEN.test(token))) return undefined
+  if (!endpoint || /\/tcp\/\d+\/p2p\//.test(place) || (token !== undefined && !TOKEN.test(token)))
+    return undefined
   const web = scheme ?? suffix?.slice(1)
   return { ...endpoint, carrier: web === undefined ? 'tcp' : web === 'ws' ? 'ws' : 'wss', id, token }
 }
@@ -46,7 +47,7 @@ export function relayAddressOf(typed: string): RelayAddress {
 export const relayOf = (typed: string) => relayText(relayAddressOf(typed))
 
 /** Where a relay is, without its identity or token. */
-export const shownRelay = (address: string) => address.replace(/\/(p2p|token)\/.*/, '')
+export const shownRelay = (address: string) => address.replace(/(?<!^\/dns)\/(p2p|token)\/.*/, '')
 
 export const withoutToken = (address: string) => address.replace(/\/token\/.*/, '')
 

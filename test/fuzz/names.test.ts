@@ -16,8 +16,16 @@ const keys = bytesOf(32).map((bytes) => toHex<PublicKey>(bytes))
 const ports = fc.integer({ min: 1, max: 65_535 })
 const TOKEN = 'secret-Token_1'
 
+const sixes = fc.oneof(fc.ipV6(), fc.constant('fe80::1%eth0')).map((host) => `/ip6/${host}/tcp/4780`)
+
 const relays = fc
-  .tuple(fc.oneof(fc.ipV4(), fc.domain()), ports, fc.nat(4), fc.option(keys), fc.boolean())
+  .tuple(
+    fc.oneof(fc.ipV4(), fc.domain(), fc.constantFrom('localhost', 'p2p', 'token', 'ws', 'tcp')),
+    ports,
+    fc.nat(4),
+    fc.option(keys),
+    fc.boolean(),
+  )
   .map(([host, port, form, key, hasToken]) => {
     const whole = `/${/^[\d.]+$/.test(host) ? 'ip4' : 'dns4'}/${host}/tcp/${port}`
     const place = [`${host}:${port}`, `wss://${host}`, `[2001:db8::1]:${port}`, whole, `${whole}/tls/ws`][
@@ -66,7 +74,7 @@ holds(
 
 holds(
   'a relay has one spelling, which libp2p can read and which is shown without its token',
-  around(relays),
+  around(fc.oneof(relays, sixes)),
   (typed) => {
     const stored = unlessRefused(['bad_address'], () => relayOf(typed))
     if (stored === undefined) return
