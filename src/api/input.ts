@@ -78,10 +78,11 @@ export function checkField(name: string, field: Field, value: unknown, example: 
 function read(field: Field, value: unknown): unknown {
   switch (field.type) {
     case 'word':
-      return choose(field, word(value))
+      return field.long && typeof value === 'string' ? value : choose(field, word(value))
     case 'text':
     case 'path':
-      if (field.type === 'text' && text(value).length > MAX_ENTRY_BYTES) throw entryTooLarge()
+      if (field.type === 'text' && typeof value === 'string' && value.length > MAX_ENTRY_BYTES)
+        throw entryTooLarge()
       return text(value).trim() === '' ? undefined : value
     case 'flag':
       if (typeof value !== 'boolean') throw new Unfit('bad_input', 'true or false')
@@ -96,7 +97,7 @@ function read(field: Field, value: unknown): unknown {
       return list(
         [value]
           .flat()
-          .flatMap((item) => shortText(item).split(/[\s,]+/))
+          .flatMap((item) => text(item).split(/[\s,]+/))
           .map(word),
       )
     case 'texts':
@@ -109,16 +110,11 @@ function read(field: Field, value: unknown): unknown {
   }
 }
 
+/** Taking text apart costs many times its size, and errors quote it. */
 function text(value: unknown): string {
   if (typeof value !== 'string') throw new Unfit('bad_input', 'text')
+  if (value.length > MAX_ENTRY_BYTES) throw new Unfit('too_large', `at most ${MAX_ENTRY_BYTES / 1024} KiB`)
   return value
-}
-
-/** For text that is taken apart, which costs many times its size. */
-function shortText(value: unknown): string {
-  if (text(value).length > MAX_ENTRY_BYTES)
-    throw new Unfit('too_large', `at most ${MAX_ENTRY_BYTES / 1024} KiB`)
-  return text(value)
 }
 
 /** Composed and decomposed accents look the same, so they must name the same thing. */
@@ -148,14 +144,14 @@ function integer({ range: [min, max] = [0, Number.MAX_SAFE_INTEGER] }: Field, va
 }
 
 function duration(value: unknown, [min, max]: readonly [number, number] = [0, MAX_DURATION_MS]): number {
-  const ms = typeof value === 'number' ? Math.round(value) : parseDuration(shortText(value))
+  const ms = typeof value === 'number' ? Math.round(value) : parseDuration(text(value))
   if (ms === undefined) throw new Unfit('bad_duration', 'a duration such as 500ms, 90s, 30m, 2h or 7d')
   if (ms >= min && ms <= max) return ms
   throw new Unfit('bad_duration', `${min > 0 ? 'more than nothing and ' : ''}at most ${inWords(max)}`)
 }
 
 function time(value: unknown): { afterMs: number } | { atMs: number } {
-  if (typeof value === 'number' || parseDuration(shortText(value)) !== undefined)
+  if (typeof value === 'number' || parseDuration(text(value)) !== undefined)
     return { afterMs: duration(value) }
   const [, date, clock, zone = ''] = DATE_TIME.exec(text(value).trim()) ?? []
   const atMs = Date.parse(`${date}T${clock}${zone.toUpperCase()}`)

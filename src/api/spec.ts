@@ -43,6 +43,8 @@ export interface Field {
   readonly localZone?: true
   /** It has no flag on the command line. */
   readonly forPrograms?: true
+  /** It may be longer than an entry. */
+  readonly long?: true
   readonly short?: string
   readonly placeholder?: string
 }

@@ -135,11 +135,17 @@ function readSettings(home: string): Settings {
   const path = join(home, IN_HOME.settings)
   const text = readIfThere(path)
   if (text === undefined) return UNSET
-  let stored: { format?: number } | null = null
+  const damaged = (cause: string) =>
+    new MeshError(
+      'disk',
+      `${path} is damaged: ${cause}`,
+      'Undo any edit to it, or put it back from a backup.',
+    )
+  let stored: { format?: number } | null
   try {
     stored = JSON.parse(text) as { format?: number } | null
-  } catch {
-    // Reported below, like any other content that is not settings.
+  } catch (error) {
+    throw damaged((error as Error).message)
   }
   if ((stored?.format ?? 0) > HOME_FORMAT)
     throw new MeshError(
@@ -147,7 +153,7 @@ function readSettings(home: string): Settings {
       `${home} was written by a newer meshlog`,
       'Upgrade meshlog. The home was not touched.',
     )
-  if (!z.validate(settings, stored))
-    throw new MeshError('disk', `${path} is damaged`, 'Undo any edit to it, or put it back from a backup.')
-  return stored
+  if (z.validate(settings, stored)) return stored
+  const where = settings.safeParse(stored).error?.issues[0]?.path.join('.')
+  throw damaged(where ? `"${where}" is missing or wrong` : 'it holds no settings')
 }

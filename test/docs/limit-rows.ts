@@ -19,9 +19,9 @@ const DROPPED = 'Dropped'
 /** The table of docs/limits.md, group by group. */
 export const rowsFrom = (all: typeof limits): Record<string, Row[]> => ({
   'Tasks and talk': [
-    ['An entry, with its text', size(all.MAX_ENTRY_BYTES), TOO_LARGE],
+    ['An entry with its text, or any one value of a command', size(all.MAX_ENTRY_BYTES), TOO_LARGE],
     ['A name or role; a ref', `${all.MAX_NAME_LENGTH}; ${all.MAX_REF_LENGTH} characters`, error('bad_name')],
-    ['Names, options or dependencies in one entry', count(all.MAX_LIST_LENGTH), TOO_LARGE],
+    ['Names, mentions, options or dependencies in one entry', count(all.MAX_LIST_LENGTH), TOO_LARGE],
     [
       'A lease; any other duration',
       `${time(all.MAX_LEASE_MS)}; ${time(all.MAX_DURATION_MS)}`,

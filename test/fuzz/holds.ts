@@ -16,6 +16,7 @@ export function holdsWith<T>(
   prepare: () => Check<T> | Promise<Check<T>>,
   quickRuns = QUICK_RUNS,
 ): void {
+  // oxlint-disable-next-line vitest/valid-title
   test(name, { timeout: 60_000 + 2 * BUDGET_MS }, async () => {
     const check = await prepare()
     const runs =
@@ -23,7 +24,9 @@ export function holdsWith<T>(
         ? { numRuns: Infinity, interruptAfterTimeLimit: BUDGET_MS }
         : { numRuns: quickRuns, endOnFailure: true }
     let last: unknown
-    const property = fc.asyncProperty(values, async (value) => void (await (last = check(value))))
+    const property = fc.asyncProperty(values, async (value) => {
+      await (last = check(value))
+    })
     const details = await fc.check(property, { seed: SEED, ...runs })
     // A run that the budget cut short must not outlive what it uses.
     await Promise.allSettled([last])
@@ -31,6 +34,7 @@ export function holdsWith<T>(
       throw new Error(`Replay with FUZZ_SEED=${SEED}\n${fc.defaultReportMessage(details)}`, {
         cause: details.errorInstance,
       })
+    expect(details.numRuns).toBeGreaterThan(0)
   })
 }
 

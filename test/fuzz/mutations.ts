@@ -33,7 +33,7 @@ export const byteMutations = splices(
 
 const TELLING_TEXT = [
   ...'0 1 9 00 24 60 99999 - .. . / : , [ ] { } " \\ % e pm ß İ ٣ ３ 😀'.split(' '),
-  ...' \t\r\n\0\u00a0\u0301\u200b\u202e\ufeff\ud800',
+  ...' \t\r\n\0\u00a0\u0301\u200b\u202e\ufeff\ud800'.split(''),
 ]
 
 /** Valid texts, the same with slips in them, and noise. */

@@ -135,7 +135,7 @@ holdsWith(
       expect(reply).toBeDefined()
       const entries = await written()
       if (reply && 'error' in reply) {
-        expect(reply.error.code, reply.error.message).not.toBe('internal')
+        expect(reply.error).not.toMatchObject({ code: 'internal' })
         expect(entries).toEqual(reply.error.entry ? [reply.error.entry] : [])
       }
       expect(await ann.pid()).toBe(pid)

@@ -45,12 +45,12 @@ test(
       onTestFinished(flood.stop)
       await eventually(() => expect(flood.sent()).toBeGreaterThan(HEAD_START_FRAMES))
       const before = await bob.status()
-      expect(await bob.call('claim', { ref, wait: true, timeout: '30s' }), kind).toMatchObject({
+      expect(await bob.call('claim', { ref, wait: true, timeout: '30s' }), `under ${kind}`).toMatchObject({
         settled: true,
       })
       await flood.stop()
       const perSeal = kind === 'the largest entries' ? 4 : MAX_SEAL_ENTRIES
-      expect(before.pending / perSeal, kind).toBeLessThan(4 * LINK_SHARE_SEALS)
+      expect(before.pending / perSeal, `seals of ${kind}`).toBeLessThan(4 * LINK_SHARE_SEALS)
     }
     expect(await Promise.all(voters.map((voter) => voter.pid()))).toEqual(pids)
   },

@@ -49,6 +49,7 @@ test('a request past a limit is refused by name, in little memory', async () => 
     ['an entry holds', request('post', `{"body":"${'@a '.repeat(5_000_000)}"}`)],
     ['verdict-by must be at most', announce(`"verdictBy":"${'a '.repeat(8_000_000)}"`)],
     ['lease must be at most', announce(`"lease":"${'1s'.repeat(8_000_000)}"`)],
+    ['must be at most 64 KiB', request('fs.ls', `{"path":"${'a/'.repeat(8_000_000)}"}`)],
     ['longer than 16 MiB', 'x'.repeat(MAX_REQUEST_BYTES + 1)],
   ] as const
   for (const [cause, line] of requests) {

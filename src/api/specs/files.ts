@@ -168,7 +168,7 @@ export const fileSpecs = {
     example: '{"op":"fs.save","input":{"path":"notes.md","state":"…","lines":["…"]}}',
     input: {
       path: file,
-      state: { type: 'word', required: true, help: 'what `fs.open` or the last `fs.save` gave' },
+      state: { type: 'word', long: true, required: true, help: 'what `fs.open` or the last `fs.save` gave' },
       lines: { type: 'objects', required: true, help: 'the whole text, in any number of parts' },
     },
     forPrograms: true,
