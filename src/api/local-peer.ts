@@ -1,7 +1,5 @@
-import { isDamage, intact } from '../damage.ts'
+import { isDamage } from '../damage.ts'
 import type { Pin } from '../engine/chain.ts'
-import { keys } from '../engine/layout.ts'
-import { decodeFounding, plant, rewind } from '../engine/setup.ts'
 import { present } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
 import type { Entry } from '../log/entry.ts'
@@ -10,7 +8,6 @@ import { loadSodium } from '../plan/group.ts'
 import { foundsPlan } from '../room/performatives.ts'
 import { roomOf } from '../room/records.ts'
 import { Home } from '../store/home.ts'
-import { RoomStore } from '../store/room-store.ts'
 import { setAside } from '../store/wreck.ts'
 import { admitJoiner } from './admission.ts'
 import { Codes } from './codes.ts'
@@ -20,6 +17,7 @@ import { OpenRoom } from './open-room.ts'
 import { Outages } from './outages.ts'
 import { Desk, isRetired } from './plans/desk.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
+import { load, planting, replanting, rewinding, type Loaded, type Preparation } from './room-loading.ts'
 import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
 import { shortId } from './views/entries.ts'
@@ -30,10 +28,6 @@ export interface PeerOptions {
   readonly silenceMs?: number
   readonly log?: (line: string) => void
 }
-
-/** Runs one of the engine's steps on a store that no engine has open. */
-const onStore = (step: (done: (error?: Error) => void) => void) =>
-  new Promise<void>((resolve, reject) => step((error) => (error ? reject(error) : resolve())))
 
 /** A home with its rooms open and its network running. */
 export class LocalPeer {
@@ -140,26 +134,18 @@ export class LocalPeer {
       if (fault) throw fault
       const plan = foundsPlan(founding) || undefined
       if (plan) await loadSodium()
-      const loaded = await load(
-        home,
-        id,
-        (store) => onStore((done) => plant(store, founding, pin, done)),
-        true,
-      )
-      const room = this.start(loaded)
+      const room = this.start(await load(home, id, planting(founding, pin), true))
       const wanted = plan ? shortId(id) : roomOf(room.settled).name
       const isTaken = home.settings.rooms.some(({ name }) => name === wanted)
-      home.change({
-        rooms: [
-          ...home.settings.rooms,
-          {
-            id,
-            name: isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted,
-            plan,
-            founding: asBuffer(founding.bytes).toString('base64'),
-          },
-        ],
-      })
+      const name = isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted
+      const listed = { id, name, plan, founding: asBuffer(founding.bytes).toString('base64') }
+      try {
+        home.change({ rooms: [...home.settings.rooms, listed] })
+      } catch (error) {
+        // Or the next try would find it open, and never list it.
+        await this.stop(id)
+        throw error
+      }
       this.connectivity.serve(room)
       return room
     })
@@ -167,11 +153,7 @@ export class LocalPeer {
 
   /** Opens a room anew, to follow from seal `shared` the history that leads to `pin`. */
   follow({ id }: OpenRoom, shared: number, pin: Pin): Promise<OpenRoom> {
-    const change = async (store: RoomStore) => {
-      const resident = await store.load()
-      await onStore((done) => rewind(store, resident, shared, pin, done))
-    }
-    return this.reopen(id, change)
+    return this.reopen(id, rewinding(shared, pin))
   }
 
   /** Closes a room if it is open, lets `first` change its store, and opens it from what is then on disk. */
@@ -186,19 +168,9 @@ export class LocalPeer {
     })
   }
 
-  /** Sets a room's store aside and starts another from the first entry. Its votes were in that store, so it casts no more. */
+  /** Sets a room's store aside and starts another from the first entry. */
   replant(id: RoomId, first: Preparation): Promise<OpenRoom> {
-    const stored = this.home.settings.rooms.find((room) => room.id === id)?.founding ?? ''
-    const founding = intact(
-      decodeFounding(Buffer.from(stored, 'base64')),
-      "the room's first entry in home.json",
-    )
-    const prepare = async (store: RoomStore) => {
-      await first(store)
-      await store.put([[keys.doubt, '{}']])
-      await onStore((done) => plant(store, founding, undefined, done))
-    }
-    return this.reopen(id, prepare, true)
+    return this.reopen(id, replanting(this.home, id, first), true)
   }
 
   /** Tells the others that its participants are gone, if they are there to hear it. */
@@ -221,22 +193,28 @@ export class LocalPeer {
     await this.connectivity.stop()
     await this.codes.close()
     await Promise.all([...this.opened.keys()].map((id) => this.stop(id)))
-    // A backup made while it ran then differs in the stamp too, so restoring it cannot go unnoticed.
-    this.home.stamp()
+    try {
+      // A backup made while it ran then differs in the stamp too, so restoring it cannot go unnoticed.
+      this.home.stamp()
+    } catch (error) {
+      this.log(`stamping the home: ${String(error)}`)
+    }
     await this.home.close()
   }
 
   private start({ id, store, resident }: Loaded): OpenRoom {
     const { silenceMs = DEFAULT_SILENCE_MS } = this.options
-    let room: OpenRoom
+    let room: OpenRoom | undefined
+    let share: Share
     try {
       room = new OpenRoom(id, this.home, store, resident, (error) => this.onFailure(id, error))
+      share = new Share(room, this.home, resident, (error) => this.log(`files: ${String(error)}`))
     } catch (error) {
+      room?.engine.stop()
       void this.turns.take(() => store.close())
       throw error
     }
     if (this.doubtsVotes) room.setSuspect(true)
-    const share = new Share(room, this.home, resident, (error) => this.log(`files: ${String(error)}`))
     this.desk.attend(room)
     this.opened.set(id, { room, share, presence: new Presence(room, silenceMs) })
     return room
@@ -263,19 +241,5 @@ export class LocalPeer {
     await this.disconnect(id)
     await share.close()
     await room.close(reason)
-  }
-}
-
-type Preparation = (store: RoomStore) => Promise<void>
-type Loaded = Awaited<ReturnType<typeof load>>
-
-async function load(home: Home, id: RoomId, first?: Preparation, isNew = false) {
-  const store = await RoomStore.open(home.roomPath(id), isNew)
-  try {
-    await first?.(store)
-    return { id, store, resident: await store.load() }
-  } catch (error) {
-    await store.close()
-    throw error
   }
 }

@@ -89,7 +89,7 @@ export class Chain {
   }
 
   /** Settles as much of a stretch of history as is proven. Returns the last certificate taken. */
-  takeBlocks(encoded: readonly Uint8Array[], from: PublicKey): Certificate | undefined {
+  takeBlocks(encoded: readonly Uint8Array[], from: PublicKey, wasAdopted = false): Certificate | undefined {
     const { replica } = this
     const blocks: Block[] = []
     for (const bytes of encoded) {
@@ -101,7 +101,7 @@ export class Chain {
     let at = blocks.findIndex(({ seal }) => seal.number > replica.ledger.head.number)
     while (at >= 0 && at < blocks.length && this.trusts(from)) {
       const run = runAt(blocks, at)
-      if (!run.every(({ seal }) => this.fitsPin(seal))) break
+      if (!run.every(({ seal }) => this.fitsPin(seal, wasAdopted))) break
       const cuts = proveRun(replica, run)
       if (cuts === 'unreadable') this.halt = 'upgrade'
       if (cuts === 'forged') this.stop()
@@ -164,11 +164,11 @@ export class Chain {
     if (this.halt === 'conflict') this.journal.put(keys.halt, (this.halt = undefined))
   }
 
-  /** A new epoch is entered only on the way to a pin, and the pinned seal must be the one that comes. */
-  private fitsPin(seal: Seal): boolean {
+  /** A new epoch is entered only on the way to a pin, or again, and the pinned seal must be the one that comes. */
+  private fitsPin(seal: Seal, wasAdopted: boolean): boolean {
     const { pin } = this
     if (seal.number === pin?.number) return seal.hash === pin.hash
-    return !seal.recovery || (pin !== undefined && seal.number < pin.number)
+    return !seal.recovery || wasAdopted || (pin !== undefined && seal.number < pin.number)
   }
 
   private stop(): void {

@@ -191,9 +191,9 @@ export class Engine {
     return 'done'
   }
 
-  /** Takes settled history from a file. */
-  importBlocks(blocks: readonly Uint8Array[]): void {
-    this.onSettled(this.chain.takeBlocks(blocks, this.host.key.key), undefined, undefined)
+  /** Takes settled history from a file. If this peer has followed it before, its recoveries need no adopting. */
+  importBlocks(blocks: readonly Uint8Array[], wasAdopted = false): void {
+    this.onSettled(this.chain.takeBlocks(blocks, this.host.key.key, wasAdopted), undefined, undefined)
   }
 
   /** Opens the next epoch on top of this peer's history, with this peer first among the new voters. */

@@ -1,6 +1,5 @@
 import * as z from 'zod/mini'
-import { intact } from '../damage.ts'
-import { invariant } from '../invariant.ts'
+import { Damage, intact } from '../damage.ts'
 import { SECOND_MS } from '../limits.ts'
 import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import type { Signer } from '../log/crypto.ts'
@@ -173,7 +172,8 @@ export class Voter {
     for (const [to, message] of send) context.send(to, message)
     if (!certificate) return
     const cut = this.cutFor(certificate.seal)
-    invariant(typeof cut !== 'string', 'a voter holds what it voted for')
+    // Its entries were on disk before the vote was.
+    if (typeof cut === 'string') throw new Damage('what this peer voted for is missing')
     context.chain.settle(certificate, cut)
     context.onSealed(certificate, by)
     this.moveOn(certificate.ballot)

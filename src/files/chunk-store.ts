@@ -1,6 +1,16 @@
-import { closeSync, constants, fdatasync, fstatSync, openSync, readSync, writeSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  fdatasync,
+  fstatSync,
+  openSync,
+  readSync,
+  statfsSync,
+  writeSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
+import { MeshError } from '../errors.ts'
 import { CHUNK_BYTES } from '../limits.ts'
 import { sha256 } from '../log/crypto.ts'
 import type { Hash } from '../log/ids.ts'
@@ -10,6 +20,8 @@ import { Turns } from '../turns.ts'
 const MAX_UNSYNCED_BYTES = 256 * CHUNK_BYTES
 /** What a chunk counts for beside its bytes, so that empty ones are bounded too. */
 const EXTENT_BYTES = 1024
+/** Left to the log: this file never shrinks, and a room cannot even open on a full disk. At most an eighth of a small one. */
+const RESERVE_BYTES = 32 * 2 ** 20
 
 /** The note of where the last indexed chunk ends. Without it, nothing in the file is written over. */
 export const CHUNKS_END = 'chunks-end'
@@ -69,6 +81,7 @@ export class ChunkStore {
   /** The caller owes that the hash is the chunk's, and may use its memory again at once. It waits only when the disk has fallen behind. */
   async add(hash: Hash, chunk: Uint8Array): Promise<void> {
     if (this.has(hash)) return
+    this.checkReserve()
     const start = (this.end ??= this.notes.recall<number>(CHUNKS_END) ?? fstatSync(this.file()).size)
     for (let done = 0; done < chunk.length;)
       done += writeSync(this.file(), chunk, done, chunk.length - done, start + done)
@@ -106,6 +119,16 @@ export class ChunkStore {
     this.notes.remember(CHUNKS_END, end)
     // Only to start the sync, so that a cut transfer goes on from here. Whoever needs it synced waits for that itself.
     this.notes.synced().catch(() => undefined)
+  }
+
+  private checkReserve(): void {
+    const { bavail, blocks, bsize } = statfsSync(dirname(this.path))
+    if (bavail >= Math.min(RESERVE_BYTES / bsize, blocks / 8)) return
+    throw new MeshError(
+      'disk',
+      'the disk is nearly full, and the rest of it is kept for the log',
+      'Make room on the disk of the home folder, and try again.',
+    )
   }
 
   private extentOf(hash: Hash): Extent | undefined {

@@ -1,9 +1,12 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { Level } from 'level'
-import { Damage, intact } from '../damage.ts'
+import { Damage, intact, isDamage, parseStored } from '../damage.ts'
 import type { Store, Stored } from '../engine/journal.ts'
 import { DERIVED, keys, RESIDENT, residentRecord, type ResidentRows } from '../engine/layout.ts'
 import type { Head } from '../engine/settled.ts'
 import { refold } from '../engine/setup.ts'
+import { readIfThere } from './files.ts'
 
 const AS_BYTES = { valueEncoding: 'buffer' } as const
 
@@ -15,6 +18,7 @@ export class RoomStore implements Store {
 
   /** Where LevelDB may create a database, it takes one that lost its CURRENT file for none, and deletes its tables. */
   static async open(path: string, isNew: boolean): Promise<RoomStore> {
+    const hadJournal = isNew || (existsSync(path) && readdirSync(path).some((name) => name.endsWith('.log')))
     const db = new Level<string, Stored>(path, { createIfMissing: isNew })
     await db.open().catch((error: Error) => {
       const { code, message } = error.cause as NodeJS.ErrnoException
@@ -22,7 +26,16 @@ export class RoomStore implements Store {
         code === 'LEVEL_LOCKED' || (code === 'LEVEL_IO_ERROR' && !message.includes('No such file'))
       throw isPassing ? error : new Damage(message)
     })
-    return new RoomStore(db)
+    const store = new RoomStore(db)
+    try {
+      // LevelDB opens without the latest writes if its journal is gone or garbled, and says so only in its own log.
+      if (!hadJournal || /: dropping \d+ bytes/.test(readIfThere(join(path, 'LOG')) ?? ''))
+        await store.doubtVotes()
+    } catch (error) {
+      await store.close()
+      throw error
+    }
+    return store
   }
 
   bytes(key: string): Uint8Array | undefined {
@@ -64,9 +77,15 @@ export class RoomStore implements Store {
     return rows
   }
 
-  /** The next `load` folds it anew. */
-  dropSnapshot(): Promise<void> {
-    return this.put([[keys.head, undefined]])
+  /** The next `load` folds it anew. One that is ahead of the log stays, as the only sign that seals were lost. */
+  async dropSnapshot(): Promise<void> {
+    const number = this.snapshotNumber()
+    if (number !== undefined) intact(this.bytes(keys.block(number)), `seal ${number}`)
+    await this.put([[keys.head, undefined]])
+  }
+
+  doubtVotes(): Promise<void> {
+    return this.put([[keys.doubt, '{}']])
   }
 
   put(changes: Iterable<[string, Stored | undefined]>): Promise<void> {
@@ -77,6 +96,15 @@ export class RoomStore implements Store {
 
   async close(): Promise<void> {
     await this.db.close()
+  }
+
+  private snapshotNumber(): number | undefined {
+    try {
+      return (parseStored(intact(this.text(keys.head), 'the snapshot')) as Partial<Head> | null)?.number
+    } catch (error) {
+      if (isDamage(error)) return undefined
+      throw error
+    }
   }
 
   private async resident(): Promise<ResidentRows> {

@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statfsSync, writeFileSync, type StatsFs } from 'node:fs'
 import { join } from 'node:path'
 import { Level } from 'level'
 import { expect, test, vi } from 'vitest'
 import { DERIVED, keys } from '../../src/engine/layout.ts'
-import { oneSharer, Sharer } from '../api/sharer.ts'
+import { under } from '../../src/store/room-store.ts'
+import { editorOn } from '../api/live-editor.ts'
+import { oneSharer, Sharer, twoSharers } from '../api/sharer.ts'
 import {
   eventually,
   found,
@@ -17,6 +19,11 @@ import {
   resume,
   threePeers,
 } from '../peer/stage.ts'
+
+vi.mock('node:fs', async (original) => {
+  const fs = await original<{ statfsSync: typeof statfsSync }>()
+  return { ...fs, statfsSync: vi.fn<typeof statfsSync>(fs.statfsSync) }
+})
 
 function storeOf({ home }: Peer): string {
   const { rooms } = JSON.parse(readFileSync(join(home, 'home.json'), 'utf8')) as { rooms: [{ id: string }] }
@@ -140,4 +147,105 @@ test('a write that the disk refuses is an error, and the peer goes on by itself 
   })
   await eventually(() => ann.call('post', { body: 'taken' }))
   expect(await ann.posts()).toEqual(['taken'])
+})
+
+const journalOf = (peer: Peer) =>
+  join(storeOf(peer), readdirSync(storeOf(peer)).find((name) => name.endsWith('.log')) ?? '')
+
+const FORGETTING: Record<string, (peer: Peer) => unknown> = {
+  'is gone': (peer) => rmSync(journalOf(peer)),
+  'is garbled': (peer) => {
+    const bytes = readFileSync(journalOf(peer))
+    writeFileSync(journalOf(peer), bytes.fill(0xff, bytes.indexOf('latest'), bytes.indexOf('latest') + 4))
+  },
+}
+
+test.each(Object.entries(FORGETTING))('a peer whose journal %s does not vote', async (_, damage) => {
+  const ann = await found(new Peer('ann'))
+  await ann.stop()
+  await ann.call('post', { body: 'latest', wait: true })
+  await ann.stop()
+  damage(ann)
+  expect(await ann.call('post', { body: 'another' })).toMatchObject({ settled: false })
+  expect(await ann.findings()).toContain('home_moved')
+})
+
+async function loseLastSeal(db: Level): Promise<void> {
+  const [last = ''] = await db.keys({ ...under(keys.blocks), reverse: true, limit: 1 }).all()
+  await db.del(last)
+}
+
+test('a lost last seal is not forgotten by folding the snapshot again', async () => {
+  const [ann, bob] = await twoSharers()
+  await bob.call('post', { body: 'latest', wait: true })
+  await ann.stop()
+  await withStore(bob, loseLastSeal)
+  expect(await refusal(bob.status())).toBe('damaged')
+})
+
+test('a voter that has lost what it voted for reports damage', async () => {
+  const ann = await oneSharer()
+  await ann.call('post', { body: 'latest', wait: true })
+  await withStore(ann, (db) => loseLastSeal(db).then(() => db.clear(SNAPSHOT)))
+  await eventually(async () => expect(await refusal(ann.status())).toBe('damaged'))
+})
+
+test('a repair keeps what was settled after a recovery', async () => {
+  const [ann] = await twoSharers()
+  await withStore(ann, (db) => db.put(keys.doubt, '{}'))
+  await ann.call('room.recover', {})
+  await ann.call('post', { body: 'in the new epoch', wait: true })
+  await ann.stop()
+  const { settled } = await ann.status()
+  await ann.stop()
+  rmSync(join(storeOf(ann), 'CURRENT'))
+  await ann.call('room.repair', {})
+  expect(await ann.status()).toMatchObject({ settled })
+})
+
+test('an unreadable record of files is reported as damage', async () => {
+  const ann = await found(new Peer('ann'))
+  await withStore(ann, (db) => db.put(keys.local('drafts'), '[{"cut sho'))
+  expect(await refusal(ann.status())).toBe('damaged')
+})
+
+const noSpace = () => {
+  throw Object.assign(new Error('no space left on device'), { syscall: 'write' })
+}
+
+test('a join that the disk cut short can be run again', async () => {
+  const [ann, bob] = [await found(new Peer('ann')), new Sharer('bob')]
+  const { link } = await ann.call('invite', {})
+  await bob.call('init', { name: 'bob' })
+  await bob.peer.connectivity.up()
+  vi.spyOn(bob.peer.home, 'change').mockImplementationOnce(noSpace)
+  expect(await refusal(bob.call('join', { link }))).toBe('disk')
+  await bob.call('join', { link })
+  await bob.stop()
+  expect(await bob.call('post', { body: 'in', wait: true })).toMatchObject({ settled: true })
+})
+
+test('a peer stops on a full disk, and lets go of its home', async () => {
+  const ann = await oneSharer()
+  vi.spyOn(ann.peer.home, 'stamp').mockImplementation(noSpace)
+  await ann.stop()
+  expect(await ann.status()).toMatchObject({ canSettle: true })
+})
+
+test('an editor goes on in a room that was opened anew, and loses nothing', async () => {
+  const ann = await oneSharer()
+  await ann.put('notes.txt', 'one')
+  const editor = await editorOn(ann, 'notes.txt')
+  await ann.peer.reopen(ann.room.id)
+  editor.type(' two')
+  const another = await editorOn(ann, 'notes.txt')
+  await eventually(() => expect(another.text).toBe('one two'))
+})
+
+test('files leave the end of the disk to the log', async () => {
+  const ann = await oneSharer()
+  const nearlyFull = { bsize: 4096, blocks: 2 ** 20, bavail: 2 ** 10 } as StatsFs
+  vi.mocked(statfsSync).mockReturnValueOnce(nearlyFull)
+  expect(await refusal(ann.put('big.txt', 'does not fit'))).toBe('disk')
+  await ann.put('big.txt', 'fits now')
 })

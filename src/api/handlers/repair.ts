@@ -45,7 +45,7 @@ async function takeBlocks(wreck: string, room: OpenRoom): Promise<void> {
   let size = 0
   const flush = () => {
     // One at a time where the page fails, so that the blocks before a damaged one are kept.
-    for (const blocks of [page, ...page.map((block) => [block])]) engine.importBlocks(blocks)
+    for (const blocks of [page, ...page.map((block) => [block])]) engine.importBlocks(blocks, true)
     page = []
     size = 0
     return room.synced()
@@ -117,8 +117,14 @@ export const repairHandlers: Handlers<'room.repair'> = {
     }
     const { room } = call
     const wrecks = wrecksOf(path)
-    for (const wreck of wrecks) await takeBlocks(wreck, room)
+    const takeHistory = async () => {
+      // An older store may hold a history that this peer has since given up.
+      for (const wreck of [...wrecks].reverse()) await takeBlocks(wreck, room)
+    }
+    await takeHistory()
     if (wrecks.length > 0) await takeFromPeers(room)
+    // The others may have filled a gap, behind which are seals that only this peer had.
+    await takeHistory()
     let stranded = 0
     for (const wreck of wrecks) stranded += await takeEntries(wreck, room)
     const { ledger, tail } = room.engine.replica

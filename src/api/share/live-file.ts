@@ -151,6 +151,7 @@ export class LiveFile {
 
   saveSoon(afterMs = PAUSE_MS): void {
     clearTimeout(this.timer)
+    if (this.document.isDestroyed) return
     this.timer = setTimeout(() => {
       this.unsavedSinceMs = undefined
       this.save().then(this.onSaved, (error: unknown) => {

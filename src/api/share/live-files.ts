@@ -59,6 +59,7 @@ export class LiveFiles {
   }
 
   release(file: LiveFile): void {
+    if (file.document.isDestroyed) return
     if (--file.users === 0 && file.isUnsaved) file.saveSoon(0)
     this.dropIdle()
   }

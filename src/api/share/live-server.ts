@@ -71,6 +71,7 @@ class Editor implements LocalEdit {
     readonly member: EntryId,
   ) {
     file.document.on('update', this.onUpdate)
+    file.document.on('destroy', this.onDestroy)
     file.awareness.on('update', this.onAwareness)
     this.send(SYNC, (encoder) => writeSyncStep1(encoder, file.document))
     this.sendCursors([...file.awareness.getStates().keys()])
@@ -96,6 +97,7 @@ class Editor implements LocalEdit {
     const { document, awareness } = this.file
     clearInterval(this.timer)
     document.off('update', this.onUpdate)
+    document.off('destroy', this.onDestroy)
     awareness.off('update', this.onAwareness)
     removeAwarenessStates(awareness, [...this.cursors], this)
   }
@@ -105,6 +107,12 @@ class Editor implements LocalEdit {
     if (!this.wasMuted || !this.file.mayEdit(this.member)) return
     this.wasMuted = false
     this.send(SYNC, (encoder) => writeSyncStep1(encoder, this.file.document))
+  }
+
+  /** Its room has closed. An editor that is cut off connects again, and sends what was typed meanwhile. */
+  private readonly onDestroy = () => {
+    this.leave()
+    this.socket.removeAllListeners('message').terminate()
   }
 
   private readonly onUpdate = (update: Uint8Array, origin: unknown) => {

@@ -120,7 +120,7 @@ export function troubleIn({ home, connectivity, mail }: LocalPeer, room: OpenRoo
   if (room.isSuspect && replica.room.voters.includes(home.key.key)) {
     find(
       'home_moved',
-      'this home was copied, restored, moved or repaired, so it does not vote: it may have forgotten votes',
+      'this home was copied, restored, moved or damaged, so it does not vote: it may have forgotten votes',
       'If it was only moved and no other copy has run: `mesh doctor --confirm-move`. Otherwise an owner names it again with `mesh voters set`, or, with no majority left, run `mesh room recover`.',
     )
   }
