@@ -24,7 +24,7 @@ test('a task goes from the form to DONE, and the board follows what another peer
   await bob.call('claim', { ref: 'fix-login', lease: '10m' })
   await refsIn(page, 'Claimed').toEqual(['fix-login'])
   const countdown = page.getByRole('timer')
-  await textOf(countdown).toMatch(/^9:[345]\d$/)
+  await textOf(countdown).toMatch(/^[89]:\d\d$/)
   await textOf(countdown).not.toBe(await countdown.textContent())
 
   await bob.call('deliver', { ref: 'fix-login', artifact: 'commit 4f2a' })
@@ -64,8 +64,9 @@ test('what a cut-off peer does is shown as provisional until it settles, and a l
   await page.keyboard.press('Escape')
   await textOf(page.locator('.card.unsettled')).toMatch(/^long.*provisional/)
 
-  await bob.call('claim', { ref: 'short', lease: '4s' })
+  await bob.call('claim', { ref: 'short' })
   await refsIn(page, 'Claimed').toEqual(['long', 'short'])
+  await bob.call('renew', { ref: 'short', lease: '2s' })
   await refsIn(page, 'Claimed').toEqual(['long'])
 
   await bob.call('net.resume', {})

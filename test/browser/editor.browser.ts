@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
+import { MAX_TEXT_BYTES } from '../../src/limits.ts'
 import { fill } from '../api/disk.ts'
 import { textAt } from '../api/sharer.ts'
 import { Daemon, found, gather, inStep, scratch } from '../peer/stage.ts'
@@ -75,4 +76,15 @@ test('a new text is written in the page and outlives its daemon, and other files
   await page.getByText('This file is not text').waitFor()
   const click = () => page.getByRole('button', { name: 'Download' }).click()
   expect(await downloaded(page, click)).toEqual({ name: 'logo.bin', bytes })
+})
+
+test('the editor takes no text past the size that can be merged', async () => {
+  const ann = await found(new Daemon('ann'))
+  const text = '1234567\n'.repeat(MAX_TEXT_BYTES / 8).slice(2)
+  await put(ann, 'full.txt', text)
+  const page = await pageOf(ann, '/files/full.txt')
+  await keys(page, 'a')
+  await page.keyboard.type('éb')
+  await page.getByText('holds at most 2 MiB').waitFor()
+  await expect.poll(async () => (await textAt(ann, 'full.txt')).slice(0, 3)).toBe('ab3')
 })

@@ -1,5 +1,5 @@
 import { createContext } from 'preact'
-import { useContext, useEffect, useState } from 'preact/hooks'
+import { useContext, useLayoutEffect, useState } from 'preact/hooks'
 import type { CallOptions, Input, Item, Output } from '../../../src/api/operations.ts'
 import { MeshError } from '../../../src/errors.ts'
 import { present } from '../../../src/invariant.ts'
@@ -45,7 +45,7 @@ export function useLoaded<T>(
 ): Loaded<T> {
   const session = useSession()
   const [loaded, setLoaded] = useState<Loaded<T>>({})
-  useEffect(() => {
+  useLayoutEffect(() => {
     const { connection } = session
     const stopped = new AbortController()
     const { signal } = stopped
@@ -75,7 +75,7 @@ export function useLive<O extends PageOperation>(operation: O, input: Input<O>):
 
 export function useStanding(connection: Connection): Standing {
   const [standing, setStanding] = useState(connection.standing)
-  useEffect(() => {
+  useLayoutEffect(() => {
     const look = () => setStanding(connection.standing)
     look()
     connection.addEventListener('change', look)

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks'
+import { useLayoutEffect, useState } from 'preact/hooks'
 
 export const VIEWS = ['board', 'needs', 'feed', 'files', 'people', 'plans'] as const
 export type View = (typeof VIEWS)[number]
@@ -45,7 +45,7 @@ export function go(route: Route): void {
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute)
-  useEffect(() => {
+  useLayoutEffect(() => {
     // A link pasted over this page brings a token, which may be another participant's.
     const look = () => (tokenInAddress() ? location.reload() : setRoute(currentRoute()))
     look()

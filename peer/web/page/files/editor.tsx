@@ -1,7 +1,7 @@
 import { defaultKeymap } from '@codemirror/commands'
-import { Compartment, EditorState } from '@codemirror/state'
+import { Compartment, EditorState, StateField, type Text, type Transaction } from '@codemirror/state'
 import { EditorView, highlightActiveLine, keymap, lineNumbers, placeholder } from '@codemirror/view'
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { yCollab, yUndoManagerKeymap } from 'y-codemirror.next'
 import { WebsocketProvider } from 'y-websocket'
 import * as Y from 'yjs'
@@ -28,13 +28,28 @@ export function Editor({ me, path }: { me: string; path: string }) {
   return data ? <SharedText me={me} {...data} /> : <Pending error={error} />
 }
 
-/** A character takes at most three bytes for each unit of its length, so most texts need no counting. */
-const withinLimit = EditorState.changeFilter.of((change) => {
-  if (change.newDoc.length <= Math.max(MAX_TEXT_BYTES / 3, change.startState.doc.length)) return true
-  if (!change.isUserEvent('input') || new Blob([change.newDoc.toString()]).size <= MAX_TEXT_BYTES) return true
-  toast(`A shared text holds at most ${MAX_TEXT_BYTES / 2 ** 20} MiB`)
-  return false
+const bytesIn = (text: Text) => new TextEncoder().encode(text.toString()).length
+
+/** Counted change by change, so that a keystroke does not cost the whole text. */
+const withinLimit = StateField.define<number>({
+  create: ({ doc }) => bytesIn(doc),
+  update: (bytes, change) => bytes + growthOf(change),
+  provide: (field) =>
+    EditorState.changeFilter.of((change) => {
+      const growth = change.isUserEvent('input') ? growthOf(change) : 0
+      if (growth <= 0 || change.startState.field(field) + growth <= MAX_TEXT_BYTES) return true
+      toast(`A shared text holds at most ${MAX_TEXT_BYTES / 2 ** 20} MiB`)
+      return false
+    }),
 })
+
+function growthOf({ changes, startState }: Transaction): number {
+  let growth = 0
+  changes.iterChanges((from, to, _from, _to, inserted) => {
+    growth += bytesIn(inserted) - bytesIn(startState.doc.slice(from, to))
+  })
+  return growth
+}
 
 function SharedText({
   me,
@@ -94,7 +109,7 @@ function SharedText({
   }, [connection, room, path])
 
   // What is typed with no daemon to take it would be gone with the tab.
-  useEffect(() => setWritable.current?.(isSynced && !readOnly), [isSynced, readOnly])
+  useLayoutEffect(() => setWritable.current?.(isSynced && !readOnly), [isSynced, readOnly])
   const [tone, standing] = !isSynced
     ? ['warn', 'Connecting…']
     : readOnly

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Output } from '../../../../src/api/operations.ts'
 import type { TaskView } from '../../../../src/api/results.ts'
 import { CARDS_AT_ONCE, COLUMNS, type Column } from '../../../../src/api/specs/page.ts'
@@ -91,7 +91,7 @@ export function Board({ me, opened }: { me: string; opened?: string }) {
 /** An input that gets the focus when `/` is pressed outside any other. */
 function useSlashKey() {
   const input = useRef<HTMLInputElement>(null)
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.key !== '/' || (event.target as Element).closest('input, dialog')) return
       event.preventDefault()
