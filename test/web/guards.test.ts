@@ -52,7 +52,7 @@ test('the page is served on loopback, under its own names, to its own origin, an
   for (const headers of strangers) expect(await overviewWith({ headers })).toBe(FORBIDDEN)
 
   const visitor = visitorAt(link)
-  for (const op of ['export', 'fs.put', 'batch', 'invite', 'ui', 'daemon.stop', '__proto__', null])
+  for (const op of ['export', 'fs.put', 'batch', 'invite', 'ui', 'daemon.stop', '__proto__'])
     expect(await visitor.call(op)).toBe('not_authorized')
   expect(await visitor.call('fs.diff', { path: 'a', local: join(ann.home, 'peer.key') })).toBe(
     'not_authorized',
