@@ -276,7 +276,10 @@ export class Engine {
     this.hear(link)
     const nowMs = link.heardMs
     for (const message of decodeCbor(encoded, frame) ?? []) {
-      if (message.type === 'status') this.reach.hearClock(link, message.clockMs)
+      if (message.type === 'status') {
+        this.reach.hearClock(link, message.clockMs)
+        if (message.hopsToLeader === 0) this.voter.meetLeader(link)
+      }
       if (!('ballot' in message)) this.replicator.receive(link, message, encoded.length, nowMs)
       else if (!link.isForked)
         link.inTurn(() => this.voter.receive(link, message, nowMs), encoded.length, nowMs)

@@ -81,6 +81,11 @@ export class Voter {
     this.carryOut()
   }
 
+  meetLeader({ peer }: Link): void {
+    this.paxos.meetLeader(peer)
+    this.carryOut()
+  }
+
   receive(link: Link, message: VotingMessage, nowMs: number): Handled {
     const { replica } = this.context
     if (!this.mayVote) return 'done'

@@ -149,6 +149,12 @@ export class Paxos {
     }
   }
 
+  /** Of two leaders the one with the lower ballot must learn of the other, which in a quiet room no proposal would tell it. */
+  meetLeader(other: PublicKey): void {
+    if (this.role.name === 'leader')
+      this.effects.send.push([other, { type: 'outbid', ...this.about(this.role.ballot) }])
+  }
+
   receive(from: PublicKey, message: VotingMessage): void {
     const place = this.slot.voters.indexOf(from)
     if (message.previous !== this.slot.previous || place < 0 || this.place() < 0) return

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { HOUR_MS, MINUTE_MS } from '../../src/limits.ts'
+import { encodeCbor } from '../../src/log/cbor.ts'
 import { tasks } from '../../src/room/records.ts'
 import { FAIR } from '../sim/network.ts'
 import { simulateRoom } from '../sim/story.ts'
@@ -151,4 +152,22 @@ test.each(
   const claimer = who === 'leader' ? ann : who === 'follower' ? bob : guest
   const claim = claimer.claim('fix-login')
   expect(room.until(() => claimer.outcomeOf(claim) === 'settled')).toBeLessThanOrEqual(200)
+})
+
+test('a leader that missed its own replacement stands down, even in a quiet room', () => {
+  const { room, network } = simulateRoom('ann', 'bob', 'cy')
+  const old = room.leader()
+  const leaders = () => room.running.filter(({ engine }) => engine.voter.isLeader)
+  const statuses = room.running.flatMap((peer) =>
+    [...peer.engine.links]
+      .filter((link) => link.peer === old.key.key)
+      .map(({ status }) => ({ peer, status })),
+  )
+  network.loses = ({ from, to }) => from === old || to === old
+  for (const { peer, status } of statuses)
+    network.inject(old, peer, encodeCbor([{ ...status, hopsToLeader: undefined }]))
+  room.until(() => leaders().length === 2)
+  network.loses = undefined
+  room.until(() => leaders().length === 1)
+  expect(leaders()).not.toContain(old)
 })
