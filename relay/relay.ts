@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { MeshError } from '../src/errors.ts'
 import { signerFromSeed } from '../src/log/crypto.ts'
@@ -6,7 +6,8 @@ import { outwardInterfaces } from '../src/net/interfaces.ts'
 import { createNode, type Identity } from '../src/net/node.ts'
 import { parseRelay, relayText, type RelayAddress } from '../src/net/relay-address.ts'
 import { ENTER_PROTOCOL, MAX_RELAY_CHANNELS, sharedChannel } from '../src/net/relay-protocol.ts'
-import { PRIVATE_FOLDER } from '../src/store/files.ts'
+import { PRIVATE_FOLDER, replaceFile } from '../src/store/files.ts'
+import { DISK_FORMAT, refuseNewer } from '../src/store/format.ts'
 import { newSeed, readSeed, writeSeed } from '../src/store/keyring.ts'
 import { Circuits } from './circuits.ts'
 import { Guests } from './guests.ts'
@@ -14,6 +15,7 @@ import { Ports } from './port.ts'
 import type { StartService } from './service.ts'
 
 export const DEFAULT_MAX_PEERS = 1000
+const FORMAT_FILE = 'relay.json'
 
 export interface RelayOptions {
   readonly listen: readonly string[]
@@ -32,8 +34,14 @@ export interface Relay {
   close(): Promise<void>
 }
 
-function identityIn(data: string): Identity {
+function makeDataFolder(data: string): void {
+  refuseNewer(data, FORMAT_FILE)
   mkdirSync(data, { recursive: true, mode: PRIVATE_FOLDER })
+  const path = join(data, FORMAT_FILE)
+  if (!existsSync(path)) replaceFile(path, `${JSON.stringify({ format: DISK_FORMAT })}\n`)
+}
+
+function identityIn(data: string): Identity {
   const path = join(data, 'relay.key')
   const stored = readSeed(path)
   const seed = stored ?? newSeed()
@@ -74,6 +82,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { data, token, maxPeers = DEFAULT_MAX_PEERS, log = () => undefined } = options
   const listen = options.listen.map(listenable)
   const announce = (options.announce ?? []).map(ownAddress)
+  makeDataFolder(data)
   const identity = identityIn(data)
   const node = await createNode(identity, Infinity, {})
   const circuits = new Circuits(node)

@@ -3,7 +3,7 @@ import type { Pin } from '../engine/chain.ts'
 import { present } from '../invariant.ts'
 import { SECOND_MS } from '../limits.ts'
 import type { Entry } from '../log/entry.ts'
-import { asBuffer, type RoomId } from '../log/ids.ts'
+import type { RoomId } from '../log/ids.ts'
 import { loadSodium } from '../plan/group.ts'
 import { foundsPlan } from '../room/performatives.ts'
 import { roomOf } from '../room/records.ts'
@@ -17,7 +17,16 @@ import { OpenRoom } from './open-room.ts'
 import { Outages } from './outages.ts'
 import { Desk, isRetired } from './plans/desk.ts'
 import { DEFAULT_SILENCE_MS, Presence } from './presence.ts'
-import { load, planting, replanting, rewinding, type Loaded, type Preparation } from './room-loading.ts'
+import {
+  foundingText,
+  keepFoundings,
+  load,
+  planting,
+  replanting,
+  rewinding,
+  type Loaded,
+  type Preparation,
+} from './room-loading.ts'
 import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
 import { shortId } from './views/entries.ts'
@@ -94,6 +103,7 @@ export class LocalPeer {
     // The doubt must be on disk before the evidence for it is replaced.
     if (home.isCopy) await Promise.all(peer.rooms.map((room) => room.synced()))
     peer.doubtsVotes = false
+    keepFoundings(home, peer.rooms)
     home.stamp()
     return peer
   }
@@ -138,7 +148,7 @@ export class LocalPeer {
       const wanted = plan ? shortId(id) : roomOf(room.settled).name
       const isTaken = home.settings.rooms.some(({ name }) => name === wanted)
       const name = isTaken ? `${wanted}-${id.slice(0, 6)}` : wanted
-      const listed = { id, name, plan, founding: asBuffer(founding.bytes).toString('base64') }
+      const listed = { id, name, plan, founding: foundingText(room) }
       try {
         home.change({ rooms: [...home.settings.rooms, listed] })
       } catch (error) {

@@ -1,10 +1,12 @@
 import { intact } from '../damage.ts'
 import type { Pin } from '../engine/chain.ts'
 import { decodeFounding, plant, rewind } from '../engine/setup.ts'
+import { present } from '../invariant.ts'
 import type { Entry } from '../log/entry.ts'
-import type { RoomId } from '../log/ids.ts'
+import { asBuffer, type RoomId } from '../log/ids.ts'
 import type { Home } from '../store/home.ts'
 import { RoomStore } from '../store/room-store.ts'
+import type { OpenRoom } from './open-room.ts'
 
 /** A change to a store that no engine has open. */
 export type Preparation = (store: RoomStore) => Promise<void>
@@ -36,6 +38,18 @@ export const rewinding =
     const resident = await store.load()
     await onStore((done) => rewind(store, resident, shared, pin, done))
   }
+
+export const foundingText = ({ id, engine }: OpenRoom) =>
+  asBuffer(present(engine.replica.ledger.find(id), 'the first entry').entry.bytes).toString('base64')
+
+/** Gives its first entry to each open room that the settings list without one. */
+export function keepFoundings(home: Home, open: readonly OpenRoom[]): void {
+  const rooms = home.settings.rooms.map((listed) => {
+    const room = listed.founding === undefined && open.find(({ id }) => id === listed.id)
+    return room ? { ...listed, founding: foundingText(room) } : listed
+  })
+  if (rooms.some((room, at) => room !== home.settings.rooms[at])) home.change({ rooms })
+}
 
 /** For a store in place of a lost one. The peer's votes were in that, so it casts no more. */
 export function replanting(home: Home, id: RoomId, first: Preparation): Preparation {

@@ -6,18 +6,22 @@ import { MeshError } from '../errors.ts'
 import { signerFromSeed, type Signer } from '../log/crypto.ts'
 import { entryId, type RoomId } from '../log/ids.ts'
 import { identityOf, PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
+import { DISK_FORMAT } from './format.ts'
 import { Keyring, newSeed, readSeed, writeSeed } from './keyring.ts'
 import { IN_HOME, makeHomeFolder } from './paths.ts'
 
-const HOME_FORMAT = 1
-
-const settings = z.object({
-  format: z.literal(HOME_FORMAT),
+export const settings = z.object({
+  format: z.literal(DISK_FORMAT),
   /** The first is the default. */
   participants: z.array(z.string()),
   /** With each room its first entry, in base64: from that alone the other peers can fill a lost store again. */
   rooms: z.array(
-    z.object({ id: entryId, name: z.string(), plan: z.optional(z.boolean()), founding: z.base64() }),
+    z.object({
+      id: entryId,
+      name: z.string(),
+      plan: z.optional(z.boolean()),
+      founding: z.optional(z.base64()),
+    }),
   ),
   current: z.optional(entryId),
   /** The port on loopback, kept so that peers find this one again, and the addresses that the user added. */
@@ -35,10 +39,8 @@ const settings = z.object({
 })
 export type Settings = z.infer<typeof settings>
 
-const UNSET: Settings = {
-  format: HOME_FORMAT,
-  participants: [],
-  rooms: [],
+/** For settings that the file leaves out. What a home holds has no default: without it the file is damaged. */
+const DEFAULTS = {
   port: 0,
   listen: [],
   paused: false,
@@ -47,6 +49,7 @@ const UNSET: Settings = {
   lan: false,
   direct: true,
 }
+const UNSET: Settings = { format: DISK_FORMAT, participants: [], rooms: [], ...DEFAULTS }
 
 const stampOf = (stat: BigIntStats) => `${identityOf(stat)}\n`
 
@@ -141,19 +144,12 @@ function readSettings(home: string): Settings {
       `${path} is damaged: ${cause}`,
       'Undo any edit to it, or put it back from a backup.',
     )
-  let stored: { format?: number } | null
+  let stored: object
   try {
-    stored = JSON.parse(text) as { format?: number } | null
+    stored = { ...DEFAULTS, ...(JSON.parse(text) as object) }
   } catch (error) {
     throw damaged((error as Error).message)
   }
-  if ((stored?.format ?? 0) > HOME_FORMAT)
-    throw new MeshError(
-      'upgrade',
-      `${home} was written by a newer meshlog`,
-      'Upgrade meshlog. The home was not touched.',
-    )
   if (z.validate(settings, stored)) return stored
-  const where = settings.safeParse(stored).error?.issues[0]?.path.join('.')
-  throw damaged(where ? `"${where}" is missing or wrong` : 'it holds no settings')
+  throw damaged(`"${settings.safeParse(stored).error?.issues[0]?.path.join('.')}" is missing or wrong`)
 }

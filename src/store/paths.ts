@@ -3,6 +3,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { MeshError } from '../errors.ts'
 import { PRIVATE_FOLDER } from './files.ts'
+import { refuseNewer } from './format.ts'
 
 export const homeFolder = (given?: string) =>
   resolve(given || process.env.MESH_HOME || join(homedir(), '.meshlog'))
@@ -26,6 +27,7 @@ export const IN_HOME = {
 
 /** A folder with other things in it keeps its mode; all that meshlog puts there is private by itself. */
 export function makeHomeFolder(home: string): void {
+  refuseNewer(home, IN_HOME.settings)
   mkdirSync(home, { recursive: true, mode: PRIVATE_FOLDER })
   if (readdirSync(home).length === 0) chmodSync(home, PRIVATE_FOLDER)
 }
