@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, rmSync, statfsSync, writeFileSync, type StatsFs } from 'node:fs'
+import fs, { readdirSync, readFileSync, rmSync, writeFileSync, type StatsFs } from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
 import { join } from 'node:path'
 import { Level } from 'level'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { DERIVED, keys } from '../../src/engine/layout.ts'
 import { under } from '../../src/store/room-store.ts'
 import { editorOn } from '../api/live-editor.ts'
@@ -19,11 +20,6 @@ import {
   resume,
   threePeers,
 } from '../peer/stage.ts'
-
-vi.mock('node:fs', async (original) => {
-  const fs = await original<{ statfsSync: typeof statfsSync }>()
-  return { ...fs, statfsSync: vi.fn<typeof statfsSync>(fs.statfsSync) }
-})
 
 function storeOf({ home }: Peer): string {
   const { rooms } = JSON.parse(readFileSync(join(home, 'home.json'), 'utf8')) as { rooms: [{ id: string }] }
@@ -245,7 +241,13 @@ test('an editor goes on in a room that was opened anew, and loses nothing', asyn
 test('files leave the end of the disk to the log', async () => {
   const ann = await oneSharer()
   const nearlyFull = { bsize: 4096, blocks: 2 ** 20, bavail: 2 ** 10 } as StatsFs
-  vi.mocked(statfsSync).mockReturnValueOnce(nearlyFull)
+  // Test files share their modules, so a mock of the module would miss those that are loaded already.
+  const statfs = vi.spyOn(fs, 'statfsSync').mockReturnValueOnce(nearlyFull)
+  syncBuiltinESMExports()
+  onTestFinished(() => {
+    statfs.mockRestore()
+    syncBuiltinESMExports()
+  })
   expect(await refusal(ann.put('big.txt', 'does not fit'))).toBe('disk')
   await ann.put('big.txt', 'fits now')
 })
