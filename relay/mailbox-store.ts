@@ -4,6 +4,8 @@ import { isNote, MAX_LABELS, MAX_PARCELS, type Full, type Parcel } from '../src/
 
 /** What a parcel counts for beside its bytes, so that a quota bounds their number too. */
 const PARCEL_BYTES = 4096
+/** Each box has a tally in memory, so there is at most one for this much of the total quota. */
+const QUOTA_PER_BOX_BYTES = 64 * 1024
 const NOTES_PAGE = 64
 
 export interface MailboxLimits {
@@ -75,6 +77,8 @@ export class MailboxStore {
     const exceeds = (used: number, limit: number) => growth > 0 && used + growth > (limit * percent) / 100
     if (exceeds(this.tallies.get(box)?.bytes ?? 0, this.limits.boxBytes)) return 'box'
     if (exceeds(this.totalBytes, this.limits.totalBytes)) return 'relay'
+    const maxBoxes = this.limits.totalBytes / QUOTA_PER_BOX_BYTES
+    if (!this.tallies.has(box) && this.tallies.size >= maxBoxes) return 'relay'
     await this.write(box, changes, growth)
     return undefined
   }

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { DAY_MS, HOUR_MS, MAX_FRAME_BYTES, MAX_PEERS } from '../src/limits.ts'
+import { DAY_MS, HOUR_MS, MAX_FRAME_BYTES, MAX_PEERS, MAX_RELAY_WAITING_BYTES } from '../src/limits.ts'
 import { decodeCbor, encodeCbor } from '../src/log/cbor.ts'
 import { isSignedBy } from '../src/log/crypto.ts'
 import type { PublicKey } from '../src/log/ids.ts'
@@ -18,6 +18,7 @@ import {
   type Request,
 } from '../src/net/mailbox-protocol.ts'
 import { Turns } from '../src/turns.ts'
+import { Budget } from './budget.ts'
 import { MailboxStore, type MailboxLimits } from './mailbox-store.ts'
 import type { ServiceContext, StartService } from './service.ts'
 
@@ -31,9 +32,10 @@ export const DEFAULT_LIMITS: MailboxLimits = {
 }
 
 export const mailbox =
-  (limits: MailboxLimits = DEFAULT_LIMITS): StartService =>
+  (limits: MailboxLimits = DEFAULT_LIMITS, heldBytes = MAX_RELAY_WAITING_BYTES): StartService =>
   async (context) => {
-    const mailboxes = new Mailboxes(await MailboxStore.open(join(context.data, 'mailbox'), limits), context)
+    const store = await MailboxStore.open(join(context.data, 'mailbox'), limits)
+    const mailboxes = new Mailboxes(store, new Budget(heldBytes), context)
     return {
       protocols: { [MAILBOX_PROTOCOL]: (channel) => mailboxes.serve(channel) },
       close: () => mailboxes.close(),
@@ -49,8 +51,6 @@ interface Visitor {
   queuedBytes: number
 }
 
-const tell = ({ channel }: Visitor, news: News) => channel.send(encodeCbor(news))
-
 /**
  * The relay's mailboxes. A box holds parcels under labels, none of which mean anything here. Whoever signs with a
  * box's key may fill, read and empty it, and hears of each change to it.
@@ -65,6 +65,7 @@ class Mailboxes {
 
   constructor(
     private readonly store: MailboxStore,
+    private readonly budget: Budget,
     private readonly context: ServiceContext,
   ) {
     this.timer = setInterval(() => this.expire(), Math.min(store.limits.retentionMs / 4, HOUR_MS))
@@ -85,12 +86,12 @@ class Mailboxes {
       count(1)
       const answered = inOrder.take(async () => (channel.isClosed ? {} : this.answer(visitor, request)))
       const answer = await answered.finally(() => count(-1))
-      if (answer) channel.send(encodeCbor({ type: 'answer', to, ...answer }))
+      if (answer) this.send(visitor, encodeCbor({ type: 'answer', to, ...answer }))
       else channel.abort()
     }
     this.visitors.add(visitor)
     channel.listen({
-      onBytes: () => undefined,
+      onBytes: () => this.budget.review(channel),
       onFrame: (frame) =>
         void onFrame(frame).catch((error: unknown) => {
           this.onFault(error)
@@ -98,6 +99,7 @@ class Mailboxes {
         }),
       onClose: () => {
         this.visitors.delete(visitor)
+        this.budget.review(channel)
         for (const box of visitor.boxes) this.setVisiting(visitor, box, false)
       },
     })
@@ -119,14 +121,17 @@ class Mailboxes {
   private async answer(visitor: Visitor, request: Request): Promise<Answer | undefined> {
     if (request.type === 'notes') return isNote(request.label) ? this.sendNotes(visitor, request) : undefined
     const { box } = request
-    if (request.type === 'open') return this.letIn(visitor, box, request.proof) ? {} : undefined
+    if (request.type === 'open') {
+      // Each opening queues a write, so it is answered only after that, or a visitor could queue them without end.
+      return this.letIn(visitor, box, request.proof) ? this.turns.take(() => Promise.resolve({})) : undefined
+    }
     if (!visitor.boxes.has(box)) return undefined
     if (request.type === 'get') return { body: await this.store.get(box, request.label) }
     return this.turns.take(async () => {
       switch (request.type) {
         case 'list': {
           const parcels = await this.store.list(box, request.after)
-          tell(visitor, { type: 'added', box, parcels })
+          this.send(visitor, encodeCbor({ type: 'added', box, parcels } satisfies News))
           return { after: parcels[MAX_LABELS - 1]?.[0] }
         }
         case 'put':
@@ -146,7 +151,7 @@ class Mailboxes {
   private async sendNotes(visitor: Visitor, { label, after }: Extract<Request, { type: 'notes' }>) {
     visitor.awaits = label
     const notes = await this.store.notes(label, after)
-    for (const [, body] of notes) tell(visitor, { type: 'note', body })
+    for (const [, body] of notes) this.sendNote(visitor, body)
     return { after: notes.at(-1)?.[0] }
   }
 
@@ -170,7 +175,7 @@ class Mailboxes {
     this.tellAll({ type: 'added', box, parcels: parcels.map(([label, body]) => [label, body.length]) })
     for (const visitor of notes.size > 0 ? this.visitors : []) {
       const body = notes.get(visitor.awaits ?? '')
-      if (body) tell(visitor, { type: 'note', body })
+      if (body) this.sendNote(visitor, body)
     }
     return {}
   }
@@ -191,7 +196,16 @@ class Mailboxes {
 
   private tellAll(news: Extract<News, { box: PublicKey }>): void {
     const frame = encodeCbor(news)
-    for (const { channel } of this.visiting.get(news.box) ?? []) channel.send(frame)
+    for (const visitor of this.visiting.get(news.box) ?? []) this.send(visitor, frame)
+  }
+
+  private sendNote(visitor: Visitor, body: Uint8Array): void {
+    this.send(visitor, encodeCbor({ type: 'note', body } satisfies News))
+  }
+
+  private send({ channel }: Visitor, frame: Uint8Array): void {
+    channel.send(frame)
+    this.budget.review(channel)
   }
 
   private expire(): void {

@@ -62,6 +62,11 @@ export class Channel {
     return this.connection.direction === 'outbound'
   }
 
+  /** What it keeps in memory: frames that have only partly come, and those that wait for the reader. */
+  get heldBytes(): number {
+    return this.isClosed ? 0 : this.intake.heldBytes + this.stream.writeBufferLength
+  }
+
   /** The parts make one frame. A reader too slow for the bound on unsent bytes is cut off. */
   send(...parts: Uint8Array[]): void {
     const length = Buffer.allocUnsafe(LENGTH_BYTES)

@@ -19,6 +19,8 @@ export interface Taker {
 export class Intake {
   /** The caller owes not inviting more meanwhile. */
   isBehind = false
+  /** Received, and not yet handed on. */
+  heldBytes = 0
   private readonly decoder = new LengthPrefixedDecoder({
     maxBufferSize: MAX_FRAME_BYTES + MAX_UNSENT_BYTES,
     maxDataLength: MAX_FRAME_BYTES,
@@ -35,6 +37,7 @@ export class Intake {
   constructor(private readonly taker: Taker) {}
 
   push(piece: Piece): void {
+    this.heldBytes += piece.byteLength
     // The sender's window bounds the bytes that wait, but not into how many pieces it cuts them.
     if (this.pieces.push(piece) > MAX_FRAME_ITEMS) this.taker.onFault()
     else if (!this.isBehind) this.work()
@@ -50,6 +53,7 @@ export class Intake {
       const startMs = performance.now()
       const frame = this.next()
       if (!frame) return
+      this.heldBytes -= LENGTH_BYTES + frame.length
       this.taker.onFrame(frame)
       this.spentMs += performance.now() - startMs
     }
