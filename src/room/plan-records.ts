@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import {
+  CANDIDATE_STEP_MS,
   MAX_DAY_CANDIDATES,
   MAX_NAME_LENGTH,
   MAX_PLAN_DAYS,
@@ -17,6 +18,14 @@ const line = text.check(z.maxLength(MAX_PLAN_TEXT_LENGTH))
 
 const isAscending = (times: readonly number[]) => times.every((time, at) => time > (times[at - 1] ?? -1))
 
+/** A day is opened as a whole, so an organizer must not be able to gather the times of many dates in one. */
+const isOneRun = (times: readonly number[]) =>
+  times.every((time, at) => time === (times[0] ?? 0) + at * CANDIDATE_STEP_MS)
+
+/** With a day to spare, for clocks that change. */
+const fitsTheDays = (times: readonly number[]) =>
+  (times.at(-1) ?? 0) - (times[0] ?? 0) < (MAX_PLAN_DAYS + 1) * DAY_MS
+
 /** Part of a plan's first entry, so the plan's id is proof of it. */
 export const contract = z.strictObject({
   goal: line,
@@ -26,7 +35,7 @@ export const contract = z.strictObject({
   /** The candidates, by the day on which they are opened together. */
   days: listOf(listOf(timeMs, MAX_DAY_CANDIDATES).check(z.minLength(1)), MAX_PLAN_DAYS).check(
     z.minLength(1),
-    z.refine((days) => isAscending(days.flat())),
+    z.refine((days) => days.every(isOneRun) && isAscending(days.flat()) && fitsTheDays(days.flat())),
   ),
 })
 export type Contract = z.infer<typeof contract>

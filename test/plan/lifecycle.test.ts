@@ -124,15 +124,14 @@ test("a plan's performatives are void in a room", () => {
   expect(new Story().ann.tries('plan.start', {})).toBe('not_a_plan')
 })
 
-test('a contract has its candidates in order, and no empty day', () => {
-  const days = [[[1, 2], [3]], [[2, 1]], [[1], [1]], [[1], []], []]
-  expect(days.map((days) => contract.safeParse({ ...contractWith([1]), days }).success)).toEqual([
-    true,
-    false,
-    false,
-    false,
-    false,
-  ])
+test('a contract has its candidates in order, half an hour apart on each day, and within its days', () => {
+  const isValid = (...steps: number[][]) => {
+    const days = steps.map((day) => day.map((step) => (step * HOUR_MS) / 2))
+    return contract.safeParse({ ...contractWith([1]), days }).success
+  }
+  expect([isValid([1, 2], [3]), isValid([1], [31 * 48])]).toEqual([true, true])
+  const wrong = [[[2, 1]], [[1], [1]], [[1], []], [], [[1, 49]], [[1, 1.5]], [[1], [33 * 48]]]
+  expect(wrong.filter((days) => isValid(...days))).toEqual([])
 })
 
 test('an answer comes after the start, covers every candidate and is final', async () => {
