@@ -1,6 +1,6 @@
 import type { PersonView, PlanView } from '../src/api/plan-results.ts'
 import { inWords } from '../src/duration.ts'
-import { showDay, showSpan } from '../src/plan/show-time.ts'
+import { showClock, showDay, showSpan } from '../src/plan/show-time.ts'
 import { localZone } from '../src/plan/zone.ts'
 import { counted } from './wording.ts'
 
@@ -11,10 +11,10 @@ export const spanOf = (start: string, { durationMs }: PlanView) =>
 
 export function windowOf({ candidates, durationMs }: PlanView): string {
   const zone = localZone()
-  const days = new Set(
-    [candidates[0], candidates.at(-1)].map((time) => showDay(Date.parse(time ?? ''), zone)),
-  )
-  return `${counted(candidates.length, 'time')} of ${inWords(durationMs)}, ${[...days].join(' to ')}`
+  const ends = [...new Set([candidates[0], candidates.at(-1)])].map((time) => Date.parse(time ?? ''))
+  const days = new Set(ends.map((timeMs) => showDay(timeMs, zone)))
+  const starts = ends.map((timeMs) => showClock(timeMs, zone)).join(' and the last at ')
+  return `${counted(candidates.length, 'time')} of ${inWords(durationMs)}, ${[...days].join(' to ')}, ${ends.length > 1 ? 'the first ' : ''}at ${starts} (${zone})`
 }
 
 export function standingOf({ status }: PlanView, person: PersonView): string {
@@ -35,7 +35,7 @@ export function waitingLine({
   const names = waitingFor.join(', ')
   if (!settled) return `the peer of ${organizer} to come online and settle this`
   if (waitingForPeers)
-    return `the ${waitingFor.length > 1 ? 'peers' : 'peer'} of ${names}, which need only be online`
+    return `the ${waitingFor.length > 1 ? 'peers' : 'peer'} of ${names} to work out the time, which takes a moment once all are online`
   if (status === 'gathering') return names ? `${names} to start it` : 'others to join'
   const deed =
     status === 'negotiating' ? 'answer' : status === 'proposed' ? 'approve or decline' : 'report back'

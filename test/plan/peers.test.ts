@@ -274,9 +274,9 @@ test('an agent drafts and recommends for its person, and neither leaves the mach
   expect(await moved).toMatchObject({ recommendation: null })
 })
 
-test('a receipt adds the event once, and the key shares are forgotten', async () => {
+test('a receipt adds the event once, also after the plan has closed, and the key shares are forgotten', async () => {
   const all = await inPlan('ann', 'bob')
-  const [ann] = all
+  const [ann, bob] = all
   await propose(...all)
   expect(ann.room.recall('plan/secret')).toBeDefined()
   await Promise.all(all.map((planner) => planner.sign('approve', 1)))
@@ -295,6 +295,15 @@ test('a receipt adds the event once, and the key shares are forgotten', async ()
     `DTSTART:${FIRST.replaceAll('-', '')}T180000Z`,
   ])
   expect(ann.room.recall('plan/secret')).toBeUndefined()
+
+  await ann.call('plan.close', { plan: 'dinner' })
+  await allSee(all, { status: 'closed' })
+  const late = await bob.call('plan.receipt', { calendar: join(bob.folder, 'bob.ics') })
+  expect([late.calendar?.event, late.entry, await refusal(bob.call('plan.receipt', {}))]).toEqual([
+    'added',
+    undefined,
+    'plan_closed',
+  ])
 })
 
 test('a plan closes after its days with the organizer away, and a week later makes no more connections', async () => {

@@ -41,11 +41,13 @@ const peopleTable = (plan: PlanView) =>
     ]),
   )
 
-function nextLine({ needs, proposal, me, ended, status }: PlanView): string[] {
+function nextLine({ needs, proposal, me, ended, status, answers }: PlanView): string[] {
   const version = proposal?.version
   const steps: Record<PlanNeed, string> = {
     start: 'Once everyone is in: mesh plan start',
-    answer: 'Next: mesh plan answer --calendar <file.ics>, or --busy <range>, or --all-free',
+    answer: answers
+      ? 'Next, to send your draft: mesh plan answer'
+      : 'Next: mesh plan answer --calendar <file.ics>, or --busy <range>, or --all-free',
     approve: `Next, in person: mesh plan approve ${version}${me?.declined ? '' : `, or mesh plan decline ${version}`}`,
     receipt: 'Next: mesh plan receipt --calendar <file.ics>',
   }
@@ -141,7 +143,7 @@ function answerTable(answers: readonly AnswerView[]): string[] {
         .join(', ') || '-'
     return [day, green(starts(true)), starts(false)]
   })
-  return table(rows, [zone, 'FREE TO START AT', 'BUSY'])
+  return table(rows, [zone, 'FREE TO START AT', 'NOT FREE TO START AT'])
 }
 
 const invited = (invitation: Invitation) =>
@@ -181,11 +183,11 @@ export const planRenderers: Renderers<keyof typeof planSpecs> = {
       : after('Your answer is sent, encrypted')({ plan, settled })),
   ],
   'plan.recommend': ({ plan }) => [...adviceLines(plan), ...nextLine(plan)],
-  'plan.receipt': ({ calendar, ...output }) => [
+  'plan.receipt': ({ calendar, plan, settled }) => [
     calendar
       ? `The event ${calendar.event === 'added' ? 'was added to' : 'is already in'} ${safe(calendar.file)}`
       : dim('No calendar was changed. To get the event, run this again with --calendar <file.ics>.'),
-    ...after('Your receipt is sent')(output),
+    ...(settled === undefined ? outlook(plan) : after('Your receipt is sent')({ plan, settled })),
   ],
   'plan.show': ({ plan }) => planLines(plan),
   'plan.wait': ({ plan }) => planLines(plan),
@@ -204,8 +206,12 @@ export const planRenderers: Renderers<keyof typeof planSpecs> = {
         ),
   'plan.leave': after('You have left'),
   'plan.close': after('Closed'),
-  'plan.sign': (output) =>
-    after(output.plan.me?.approved ? 'You have approved' : 'You have declined')(output),
+  'plan.sign': (output) => {
+    const { me, proposal } = output.plan
+    return after(me?.approved ? `You have approved version ${proposal?.version}` : 'You have declined')(
+      output,
+    )
+  },
   'person.keep': () => [
     'Made your person key. Only its passphrase approves or declines a time, so keep that from your agent.',
     'Next: mesh plan create, or mesh plan join <code>',

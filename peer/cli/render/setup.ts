@@ -51,6 +51,7 @@ export const setupRenderers: Renderers<keyof typeof setupSpecs> = {
   init: ({ name, home }) => [
     `You are ${bold(name)}, at ${safe(home)}`,
     'Found a room with `mesh room create <name>`, or join one with `mesh join <link>`.',
+    'To fix a time with others instead, begin with: mesh person init',
   ],
   'room.create': ({ room }) => [
     `Founded ${bold(room.name)}, which is now the room in use`,

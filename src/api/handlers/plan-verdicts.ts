@@ -106,13 +106,16 @@ export const planVerdictHandlers: Handlers<
   'plan.sign': (input, call) =>
     act<Kind>(call, input, () => intentOf(call, input, bytesIn(input.signature, 'the signature'))),
 
-  // Run again, it adds the event where it is missing, and reports nothing twice.
+  // Run again, it adds the event where it is missing, and reports nothing twice. A closed plan still gives its event.
   async 'plan.receipt'(input, call) {
     const intent = { kind: 'plan.receipt', body: {} } as const
-    foresee(call, intent, 'already_done')
-    const appointment = await settledAppointment(call)
     const file = input.calendar
+    const plan = planOf(call.room)
+    const isTooLate = file !== undefined && plan.commitment && stillOpen(plan, call.room.nowMs)
+    if (!isTooLate) foresee(call, intent, 'already_done')
+    const appointment = await settledAppointment(call)
     const calendar = file === undefined ? null : { file, event: await addToCalendar(file, appointment) }
+    if (isTooLate) return { plan: viewIn(call.room), calendar }
     const entry = seatAt(planOf(call.room), call.me.peer)?.receipt ?? submit(call, input, () => intent)
     return { ...(await planOutcome(call, input, entry)), calendar }
   },

@@ -11,7 +11,11 @@ export const planOf = ({ engine }: OpenRoom) => need(engine.view(), plans, '')
 export function plansMeant({ desk, home }: LocalPeer, typed: string | undefined): OpenRoom[] {
   const { rooms } = desk
   if (typed !== undefined) {
-    const named = rooms.filter(({ id }) => id.startsWith(typed.toLowerCase()))
+    const lower = typed.toLowerCase()
+    const byId = rooms.filter(({ id }) => id.startsWith(lower))
+    // Ids come first, since another's plan could have one of them as its goal.
+    const named =
+      byId.length > 0 ? byId : rooms.filter(({ settled }) => contractOf(settled).goal.toLowerCase() === lower)
     if (named.length > 0) return named
     throw new MeshError('no_plan', `this home has no plan ${typed}`, 'List its plans with: mesh plan list')
   }

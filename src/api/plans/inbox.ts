@@ -14,12 +14,16 @@ export function isOver(room: OpenRoom, { status, settled }: PlanSummary): boolea
   return hasEnded && (settled || planOf(room).ending?.reason === 'expired')
 }
 
-function askedBy({ id, proposal }: PlanSummary, need: PlanNeed): [message: string, hint: string] {
+function askedBy(
+  { id, proposal }: PlanSummary,
+  need: PlanNeed,
+  hasDraft: boolean,
+): [message: string, hint: string] {
   const command = (words: string) => `mesh plan ${words} --plan ${id}`
   const version = proposal?.version
   const asked: Record<PlanNeed, [string, string]> = {
     start: ['people have joined your plan', `${command('show')}, and once all are in: ${command('start')}`],
-    answer: ['a plan needs your answer', command('answer --calendar <file.ics>')],
+    answer: ['a plan needs your answer', command(hasDraft ? 'answer' : 'answer --calendar <file.ics>')],
     approve: [
       `a plan proposes a time, as version ${version}`,
       `${command('show')}, then in person: ${command(`approve ${version}`)}, or decline`,
@@ -32,7 +36,8 @@ function askedBy({ id, proposal }: PlanSummary, need: PlanNeed): [message: strin
 /** A plan has one item at most: what it needs of this peer's person, or how it ended. */
 function itemOf(room: OpenRoom): InboxItem | undefined {
   const plan = planOf(room)
-  const summary = planSummary(sightIn(room))
+  const sight = sightIn(room)
+  const summary = planSummary(sight)
   const { id, needs, status, settled, proposal } = summary
   const item = {
     time: timeOf(plan.sinceMs),
@@ -43,7 +48,7 @@ function itemOf(room: OpenRoom): InboxItem | undefined {
     settled,
   }
   if (needs) {
-    const [message, hint] = askedBy(summary, needs)
+    const [message, hint] = askedBy(summary, needs, sight.free !== undefined)
     const occasion = needs === 'start' ? plan.seats.length : (proposal?.version ?? 0)
     return { id: `plan_due:${id}:${needs}:${occasion}`, kind: 'plan_due', message, hint, ...item }
   }

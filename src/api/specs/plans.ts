@@ -9,7 +9,7 @@ import { JOIN_ERRORS, linkOrCode, viaRelay, type Invitation } from './invites.ts
 export const WHICH_PLAN = {
   type: 'word',
   placeholder: 'id',
-  help: 'the plan, if more than one is open',
+  help: 'the plan, by id or goal, if more than one is open',
 } as const satisfies Field
 
 export const INSTEAD_A_PLAN = { ...WHICH_PLAN, help: 'a plan, instead of the room' } as const satisfies Field
@@ -155,7 +155,9 @@ export const planSpecs = {
     writes: true,
     errors: ['not_committed', 'bad_calendar', 'bad_path', ...OVER],
     tool: { keepsFiles: true },
-    output: returns<PlanReceipt & { calendar: { file: string; event: 'added' | 'present' } | null }>(),
+    output: returns<
+      Partial<PlanReceipt> & { plan: PlanView; calendar: { file: string; event: 'added' | 'present' } | null }
+    >(),
   },
   'plan.show': {
     help: 'Show where a plan stands, and whom it is waiting for',
