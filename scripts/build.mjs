@@ -1,9 +1,12 @@
 import { chmod, mkdir, readdir, rm } from 'node:fs/promises'
 import { build } from 'esbuild'
+import { buildPage } from './build-page.mjs'
+import { writeLicenses } from './licenses.mjs'
 
-/** @type {import('esbuild').BuildOptions} */
+/** @satisfies {import('esbuild').BuildOptions} */
 const shared = {
   bundle: true,
+  metafile: true,
   platform: 'node',
   target: 'node20',
   outdir: 'dist',
@@ -40,8 +43,8 @@ const moduleBanner = {
 await mkdir('dist', { recursive: true })
 for (const file of await readdir('dist')) if (file.startsWith('part-')) await rm(`dist/${file}`)
 
-await Promise.all([
-  import('./build-page.mjs'),
+const results = await Promise.all([
+  buildPage(),
   build({
     ...shared,
     entryPoints: { mesh: 'peer/cli/main.ts' },
@@ -84,4 +87,5 @@ await Promise.all([
     banner: moduleBanner,
   }),
 ])
+writeLicenses(results.map(({ metafile }) => metafile))
 await Promise.all(['mesh.cjs', 'meshl.js', 'mesh-relay.js'].map((program) => chmod(`dist/${program}`, 0o755)))

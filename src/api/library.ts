@@ -21,6 +21,12 @@ export interface Where {
   readonly as?: string
 }
 
+export interface PeerOptions {
+  /** How long a participant may be silent before it is signalled stuck or gone. */
+  readonly silenceMs?: number
+  readonly log?: (line: string) => void
+}
+
 /** The input may be left out when no field is required. */
 type Arguments<O extends Operation> =
   object extends Input<O>

@@ -12,6 +12,7 @@ import { setAside } from '../store/wreck.ts'
 import { admitJoiner } from './admission.ts'
 import { Codes } from './codes.ts'
 import { Connectivity } from './connectivity.ts'
+import type { PeerOptions } from './library.ts'
 import { Mail } from './mail/mail.ts'
 import { OpenRoom } from './open-room.ts'
 import { Outages } from './outages.ts'
@@ -31,12 +32,6 @@ import { LiveDoor } from './share/live-door.ts'
 import { Share } from './share/share.ts'
 import { shortId } from './views/entries.ts'
 import { Turns } from '../turns.ts'
-
-export interface PeerOptions {
-  /** How long a participant may be silent before it is signalled stuck or gone. */
-  readonly silenceMs?: number
-  readonly log?: (line: string) => void
-}
 
 /** A home with its rooms open and its network running. */
 export class LocalPeer {
