@@ -1,7 +1,7 @@
 import { planView } from '../../src/api/views/plans.ts'
 import { invariant, present } from '../../src/invariant.ts'
 import { busyFlags } from '../../src/plan/availability.ts'
-import { Rehearsal, type Player } from '../../src/plan/rehearsal.ts'
+import { Rehearsal, type Player } from './rehearsal.ts'
 import { showClock, utcText } from '../../src/plan/show-time.ts'
 import { wallAt } from '../../src/plan/wall-time.ts'
 import { planWindow } from '../../src/plan/window.ts'

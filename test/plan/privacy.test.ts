@@ -29,7 +29,7 @@ import {
   type Proven,
 } from '../../src/plan/intersection.ts'
 import { proveKnowledge, proveSameSecret } from '../../src/plan/proofs.ts'
-import type { Player, Rehearsal } from '../../src/plan/rehearsal.ts'
+import type { Player, Rehearsal } from '../../peer/demo/rehearsal.ts'
 import { inputOf, stepsDue } from '../../src/room/plan-steps.ts'
 import { totalOf } from '../../src/room/plan-transcript.ts'
 import { START_MS } from '../room/story.ts'

@@ -1,6 +1,6 @@
 import { invariant } from '../../src/invariant.ts'
 import { CANDIDATE_STEP_MS, DAY_MS, HOUR_MS } from '../../src/limits.ts'
-import { Rehearsal, type Player } from '../../src/plan/rehearsal.ts'
+import { Rehearsal, type Player } from '../../peer/demo/rehearsal.ts'
 import { presentProposal, type Contract } from '../../src/room/plan-records.ts'
 import type { Refusal } from '../../src/room/rule.ts'
 import { START_MS } from '../room/story.ts'

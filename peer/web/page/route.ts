@@ -55,7 +55,7 @@ export function useRoute(): Route {
   return route
 }
 
-export const tokenInAddress = () => /^#([\w-]+)/.exec(location.hash)?.[1]
+const tokenInAddress = () => /^#([\w-]+)/.exec(location.hash)?.[1]
 
 /**
  * Moves a link's token out of the address, so that what is copied or shown from there gives nothing away. A tab keeps

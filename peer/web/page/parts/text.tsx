@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact'
 /** Controls, and the marks that turn text around. Those that only lean a direction are part of ordinary writing. */
 // oxlint-disable-next-line no-control-regex
 const UNSEEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g
-export const HUES = 8
+const HUES = 8
 
 export const visible = (text: string) =>
   text
