@@ -154,6 +154,14 @@ test('a peer that was stopped takes its steps when it is back, and is named unti
   expect(await bob.turn()).toMatchObject({ needs: 'approve', proposal: { start: `${FIRST}T18:30:00Z` } })
 })
 
+test('no answer is encrypted under a joint key in which the peer holds no share', async () => {
+  const [ann, bob] = await inPlan('ann', 'bob')
+  await ann.call('plan.start', {})
+  // As if the organizer had filled his seat.
+  bob.room.remember('plan/secret', ann.room.recall('plan/secret'))
+  expect([await refusal(bob.answer()), (await bob.show()).me?.answered]).toEqual(['wrong_key', false])
+})
+
 test('a peer that has given shares for one transcript gives none for another', async () => {
   const [ann, bob] = await inPlan('ann', 'bob')
   await ann.call('plan.start', {})

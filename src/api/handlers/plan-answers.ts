@@ -12,6 +12,7 @@ import type { Checked } from '../operations.ts'
 import { bytesIn, foresee, planOutcome } from '../plans/acts.ts'
 import { planOf } from '../plans/choice.ts'
 import { guestSeat, OWN_ANSWER, viewIn } from '../plans/sight.ts'
+import { ownsShare } from '../plans/steward.ts'
 import type { WriteOptions } from '../spec.ts'
 import { answerViews } from '../views/plans.ts'
 import { doneBefore, submit } from '../write.ts'
@@ -83,6 +84,13 @@ export const planAnswerHandlers: Handlers<'plan.answer' | 'plan.relay'> = {
       check()
       room.remember(OWN_ANSWER, free)
       return { answers: answerViews(call.view, free), plan: viewIn(room) }
+    }
+    if (!ownsShare(room, planOf(room), call.me.peer)) {
+      throw new MeshError(
+        'wrong_key',
+        'this peer does not hold the key share of its seat, so an answer might not stay private',
+        'Nothing was sent. Ask the organizer for a new plan.',
+      )
     }
     const { id, jointKey } = planOf(room)
     const origin = { plan: id, seat: call.me.id }

@@ -1,6 +1,6 @@
 import { present } from '../../invariant.ts'
 import { fromHex, toHex, type Hash, type PublicKey } from '../../log/ids.ts'
-import { randomScalar } from '../../plan/group.ts'
+import { randomScalar, times } from '../../plan/group.ts'
 import { keyShare, type Proven } from '../../plan/intersection.ts'
 import type { Thread } from '../../plan/thread.ts'
 import type { Body } from '../../room/performatives.ts'
@@ -26,6 +26,12 @@ export interface StewardHost {
 
 const SECRET = 'plan/secret'
 const OPENED = 'plan/opened'
+
+/** An organizer can fill a seat in another peer's name, with a share that it knows itself. */
+export function ownsShare(room: OpenRoom, plan: Plan, self: PublicKey): boolean {
+  const secret = room.recall<string>(SECRET)
+  return secret !== undefined && seatAt(plan, self)?.share === toHex(times(fromHex(secret)))
+}
 
 /** Does what a plan needs of this peer and not of its user: takes its seat, blinds, and gives decryption shares. */
 export class Steward {

@@ -119,7 +119,7 @@ export const planSpecs = {
       plan,
     },
     writes: true,
-    errors: ['not_started', 'answer_final', 'bad_calendar', 'bad_time', 'bad_path', ...OVER],
+    errors: ['not_started', 'answer_final', 'wrong_key', 'bad_calendar', 'bad_time', 'bad_path', ...OVER],
     tool: {
       advice:
         'You answer for your person, so check a draft with them first. A range is 2027-03-05T18:00..2027-03-05T19:30.',
