@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as pause } from 'node:timers/promises'
 import { MeshError, type Failure } from '../errors.ts'
 import { MINUTE_MS, SECOND_MS } from '../limits.ts'
 import { PRIVATE_FILE } from '../store/files.ts'
@@ -24,7 +25,7 @@ export async function connectOrLaunch(home: string, program: string): Promise<So
     if (started && 'ready' in started) continue
     if (started && (started.error.code !== 'home_in_use' || Date.now() > giveUpMs))
       throw MeshError.parse(started.error)
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
+    await pause(RETRY_MS)
   }
 }
 

@@ -1,3 +1,4 @@
+import { promisify } from 'node:util'
 import { intact } from '../damage.ts'
 import type { Pin } from '../engine/chain.ts'
 import { decodeFounding, plant, rewind } from '../engine/setup.ts'
@@ -12,8 +13,7 @@ import type { OpenRoom } from './open-room.ts'
 export type Preparation = (store: RoomStore) => Promise<void>
 export type Loaded = Awaited<ReturnType<typeof load>>
 
-const onStore = (step: (done: (error?: Error) => void) => void) =>
-  new Promise<void>((resolve, reject) => step((error) => (error ? reject(error) : resolve())))
+const onStore = (step: (done: (error?: Error) => void) => void) => promisify(step)()
 
 /** A room's store, with the rows that its engine starts from. */
 export async function load(home: Home, id: RoomId, first?: Preparation, isNew = false) {

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { createSocket, type RemoteInfo, type Socket } from 'node:dgram'
 import { once } from 'node:events'
 import { BlockList } from 'node:net'
+import { setTimeout as pause } from 'node:timers/promises'
 import multicastDns from 'multicast-dns'
 import { MAX_PEERS, SECOND_MS } from '../limits.ts'
 import type { PublicKey } from '../log/ids.ts'
@@ -71,7 +72,7 @@ export class Lan {
     const sinceMs = performance.now()
     for (let round = 0; round < 2; round++) {
       this.ask()
-      await new Promise((resolve) => setTimeout(resolve, LISTENING_MS / 2))
+      await pause(LISTENING_MS / 2)
     }
     return [...this.heard]
       .filter(([, { heardMs }]) => heardMs >= sinceMs)
