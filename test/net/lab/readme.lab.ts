@@ -1,8 +1,8 @@
-import { test } from 'vitest'
+import { expect, test } from 'vitest'
 import { onAMachineOfItsOwn } from '../../api/coder.ts'
 import { playReadme } from '../../docs/readme.ts'
 import { Switch } from './machines.ts'
-import { heals, LabPeer } from './programs.ts'
+import { LabPeer, ways } from './programs.ts'
 
 test("the README's examples work on two machines of one network", async () => {
   const office = new Switch('10.77.0')
@@ -12,5 +12,5 @@ test("the README's examples work on two machines of one network", async () => {
     await person.pid()
   }
   await playReadme(people, { on: ({ machine }) => ['ip', 'netns', 'exec', machine.namespace] })
-  await heals(people, 'direct')
+  expect(await ways(...people)).toEqual(['direct', 'direct'])
 })
