@@ -90,9 +90,31 @@ export const MAX_REQUEST_BYTES = 16 * MiB
 export const MAX_REQUEST_ITEMS = 1_000_000
 export const MAX_REQUEST_DEPTH = 16
 export const MAX_BATCH_OPERATIONS = 100_000
+/** An explanation can be a hundred times as long as its operation. */
+export const MAX_EXPLAINED_FAILURES = 10_000
 /** JSON may spell a character with six. */
 export const MAX_BATCH_LINE_BYTES = 8 * MAX_ENTRY_BYTES
 export const MAX_DURATION_MS = 3650 * DAY_MS
+
+/** The page's server. A guest is an outsider, and the answer to the largest plan takes a quarter of this. */
+export const MAX_PAGE_CONNECTIONS = 256
+export const MAX_PAGE_CALLS = 128
+export const MAX_GUEST_BYTES = MiB
+export const MAX_LISTED_FILES = 200
+/** A plan ends within a week, and a guest gets as long again to fetch the event. */
+export const GUEST_LINK_MS = 2 * PLAN_LIFE_MS
+
+/** An MCP result goes into a model's context, so each list and text in it is bounded. */
+export const MAX_TOOL_RECORDS = 30
+export const MAX_TOOL_WORDS = 100
+export const MAX_TOOL_TEXT_LENGTH = 64 * KiB
+export const MAX_TOOL_LISTED_LENGTH = 300
+/** Notes in a history may be a task's only instructions. */
+export const MAX_TOOL_NOTE_LENGTH = 2000
+/** Inbox items are shown whole. */
+export const MAX_TOOL_INBOX_ITEMS = 10
+/** Clients give up on a call after a minute, and what a wait marked as read after that would reach nobody. */
+export const MAX_TOOL_WAIT_MS = 50 * SECOND_MS
 
 /** A relay's circuits to or from one peer: a voter of a large room has one with every other. */
 export const MAX_CIRCUITS = 256

@@ -5,17 +5,21 @@ import type { Field } from '../../src/api/spec.ts'
 import { parseDuration } from '../../src/duration.ts'
 import { MeshError } from '../../src/errors.ts'
 import { textOf } from '../../src/files/text.ts'
-import { SECOND_MS } from '../../src/limits.ts'
+import {
+  MAX_TOOL_INBOX_ITEMS,
+  MAX_TOOL_RECORDS,
+  MAX_TOOL_TEXT_LENGTH,
+  MAX_TOOL_WAIT_MS,
+  SECOND_MS,
+} from '../../src/limits.ts'
 import { Keeper } from './keeper.ts'
-import { MAX_ITEMS, MAX_TEXT_LENGTH, type Result } from './results.ts'
-import { MAX_WAIT_MS, type Offer } from './tools.ts'
+import type { Result } from './results.ts'
+import type { Offer } from './tools.ts'
 import { forAgent } from './views.ts'
 import type { Workspace } from './workspace.ts'
 
 /** With a majority in reach a write settles well within this, so "provisional" in a result means something. */
 const SETTLE_MS = SECOND_MS
-/** Inbox items are shown whole. */
-const MAX_INBOX_ITEMS = 10
 
 /** One participant's calls. Whatever the agent gives, it acts as nobody else and in no other room. */
 export class Agent {
@@ -74,8 +78,8 @@ export class Agent {
     const onItems = (items: Item<'fs.cat'>[]) => {
       for (const { base64 } of items) {
         const piece = Buffer.from(base64, 'base64')
-        if ((size += piece.length) > MAX_TEXT_LENGTH)
-          throw new MeshError('too_large', `that file has more than ${MAX_TEXT_LENGTH / 1024} KiB`, hint)
+        if ((size += piece.length) > MAX_TOOL_TEXT_LENGTH)
+          throw new MeshError('too_large', `that file has more than ${MAX_TOOL_TEXT_LENGTH / 1024} KiB`, hint)
         pieces.push(piece)
       }
     }
@@ -92,10 +96,13 @@ function boundsOf({ spec, fields }: Offer, { timeout, limit }: Result): Result {
   if (spec.writes)
     Object.assign(bounds, { key: randomUUID() }, !spec.contends && { wait: true, timeout: SETTLE_MS })
   if (fields.timeout) {
-    const askedMs = typeof timeout === 'string' ? parseDuration(timeout) : (timeout ?? MAX_WAIT_MS)
+    const askedMs = typeof timeout === 'string' ? parseDuration(timeout) : (timeout ?? MAX_TOOL_WAIT_MS)
     // What is no duration goes on as it is, to be refused.
-    if (typeof askedMs === 'number') bounds.timeout = Math.min(askedMs, MAX_WAIT_MS)
+    if (typeof askedMs === 'number') bounds.timeout = Math.min(askedMs, MAX_TOOL_WAIT_MS)
   }
-  if (spec.input.limit) bounds.limit = limit ?? (spec.input.mark ? MAX_INBOX_ITEMS : MAX_ITEMS)
+  if (spec.input.limit) {
+    const most = spec.input.mark ? MAX_TOOL_INBOX_ITEMS : MAX_TOOL_RECORDS
+    bounds.limit = Number(limit) > most ? most : (limit ?? most)
+  }
   return bounds
 }

@@ -1,19 +1,19 @@
 import { exitCodeOf, type MeshError } from '../../src/errors.ts'
+import {
+  MAX_TOOL_LISTED_LENGTH,
+  MAX_TOOL_NOTE_LENGTH,
+  MAX_TOOL_RECORDS,
+  MAX_TOOL_TEXT_LENGTH,
+  MAX_TOOL_WORDS,
+} from '../../src/limits.ts'
 import { inToolWords } from './tools.ts'
 
 export type Result = Record<string, unknown>
 
-/** A result goes into a model's context, so each list and text in it is bounded. */
-export const MAX_ITEMS = 30
-const MAX_WORDS = 100
-export const MAX_TEXT_LENGTH = 64 * 1024
-const MAX_LISTED_TEXT_LENGTH = 300
 /** These are shown once and nowhere else, so they are never cut. `wait` bounds their number. */
 const WHOLE = new Set(['items'])
 /** In these the end matters most. */
 const NEWEST_LAST = new Set(['history'])
-/** Notes in a history may be a task's only instructions. */
-const MAX_NOTE_LENGTH = 2000
 
 /** Free text. A field that is missing here is still marked, unless it is a single word. */
 const THEIRS = new Set([
@@ -53,8 +53,8 @@ function shortValue(key: string, value: unknown, maxLength: number): unknown {
     const length = WHOLE.has(key)
       ? maxLength
       : NEWEST_LAST.has(key)
-        ? MAX_NOTE_LENGTH
-        : MAX_LISTED_TEXT_LENGTH
+        ? MAX_TOOL_NOTE_LENGTH
+        : MAX_TOOL_LISTED_LENGTH
     return value.map((item) => shortValue(key, item, length))
   }
   return typeof value === 'object' ? shortObject(value as Result, maxLength) : value
@@ -66,7 +66,7 @@ function shortObject(object: Result, maxLength: number): Result {
     // A task goes by its ref.
     if (isBlank(value) || (key === 'id' && 'ref' in object)) continue
     const list = Array.isArray(value) && !WHOLE.has(key) ? (value as unknown[]) : []
-    const omitted = list.length - (typeof list[0] === 'object' ? MAX_ITEMS : MAX_WORDS)
+    const omitted = list.length - (typeof list[0] === 'object' ? MAX_TOOL_RECORDS : MAX_TOOL_WORDS)
     const kept = omitted <= 0 ? value : NEWEST_LAST.has(key) ? list.slice(omitted) : list.slice(0, -omitted)
     short[key] = shortValue(key, kept, maxLength)
     if (omitted > 0) short[`${key}Omitted`] = omitted
@@ -77,12 +77,12 @@ function shortObject(object: Result, maxLength: number): Result {
 export function success(output: Result, contends = false): Result {
   const note = output.settled === false && { provisional: contends ? PROVISIONAL_LEASE : PROVISIONAL }
   const failed = output.failed as unknown[] | undefined
-  return { ok: !failed?.length, ...note, ...shortObject(output, MAX_TEXT_LENGTH) }
+  return { ok: !failed?.length, ...note, ...shortObject(output, MAX_TOOL_TEXT_LENGTH) }
 }
 
 export const failure = (error: MeshError): Result => ({
   ok: false,
-  error: shortObject({ ...error.toJSON() }, MAX_TEXT_LENGTH),
+  error: shortObject({ ...error.toJSON() }, MAX_TOOL_TEXT_LENGTH),
 })
 
 const RACES = new Set(['claim_conflict', 'path_locked', 'already_answered'])

@@ -1,10 +1,7 @@
 import { specOf, specs, type Operation } from '../../src/api/operations.ts'
 import type { Field, Fields, Spec, Tool } from '../../src/api/spec.ts'
 import { inWords } from '../../src/duration.ts'
-import { SECOND_MS } from '../../src/limits.ts'
-
-/** Clients give up on a call after a minute, and what a wait marked as read after that would reach nobody. */
-export const MAX_WAIT_MS = 50 * SECOND_MS
+import { MAX_TOOL_WAIT_MS } from '../../src/limits.ts'
 
 /** An operation as an agent is offered it. */
 export interface Offer {
@@ -75,6 +72,10 @@ export function inputSchemaOf({ fields }: Offer): Record<string, unknown> {
 }
 
 export const descriptionOf = ({ spec, tool, fields }: Offer) =>
-  [`${inToolWords(spec.help)}.`, tool.advice, fields.timeout && `It waits ${inWords(MAX_WAIT_MS)} at most.`]
+  [
+    `${inToolWords(spec.help)}.`,
+    tool.advice,
+    fields.timeout && `It waits ${inWords(MAX_TOOL_WAIT_MS)} at most.`,
+  ]
     .filter(Boolean)
     .join(' ')

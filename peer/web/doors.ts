@@ -1,12 +1,9 @@
 import type { LocalPeer } from '../../src/api/local-peer.ts'
 import { servedPages, type Pages } from '../../src/api/pages.ts'
-import { DAY_MS } from '../../src/limits.ts'
+import { GUEST_LINK_MS } from '../../src/limits.ts'
 import { IN_HOME } from '../../src/store/paths.ts'
 import { Changes } from './changes.ts'
 import { Door } from './door.ts'
-
-/** A plan ends within a week, and a guest gets as long again to fetch the event. */
-const GUEST_LINK_MS = 14 * DAY_MS
 
 /** A daemon's web servers. None of their code is read until one has a link to serve. */
 export class Doors implements Pages {

@@ -8,7 +8,13 @@ import type { Bearer } from '../../src/api/pages.ts'
 import { planRoom } from '../../src/api/plans/choice.ts'
 import type { Reply } from '../../src/api/socket.ts'
 import { pathFrom } from '../../src/files/path.ts'
-import { MAX_DOCUMENT_BYTES, MAX_UNSENT_BYTES } from '../../src/limits.ts'
+import {
+  MAX_DOCUMENT_BYTES,
+  MAX_GUEST_BYTES,
+  MAX_PAGE_CALLS,
+  MAX_PAGE_CONNECTIONS,
+  MAX_UNSENT_BYTES,
+} from '../../src/limits.ts'
 import type { Endpoint } from '../../src/net/address.ts'
 import { Calls, type Answer } from '../daemon/calls.ts'
 import { allowedCall, forGuest, isDeed } from './allowed.ts'
@@ -16,9 +22,6 @@ import { serveAsset } from './assets.ts'
 import type { Changes } from './changes.ts'
 import { isFromOurPage } from './guards.ts'
 import { CALLS_PATH, CHANGES, EDITOR_PATH, LINK_ENDED, SUBPROTOCOL, tokenIn } from './protocol.ts'
-
-const MAX_CONNECTIONS = 256
-const MAX_CALLS_AT_ONCE = 128
 
 export interface Site {
   readonly peer: LocalPeer
@@ -36,11 +39,17 @@ export async function serveSite(
 ): Promise<(haveLinksEnded: boolean) => Promise<void>> {
   const socketsUpTo = (maxPayload: number) =>
     new WebSocketServer({ noServer: true, maxPayload, handleProtocols: () => SUBPROTOCOL })
-  const [admitted, strangers] = [socketsUpTo(MAX_DOCUMENT_BYTES), socketsUpTo(1)]
+  const [participants, guests, strangers] = [
+    socketsUpTo(MAX_DOCUMENT_BYTES),
+    socketsUpTo(MAX_GUEST_BYTES),
+    socketsUpTo(1),
+  ]
   const server = createServer((request, response) => {
+    // No browser asks again before it has its answer. Such answers would be queued, each with a copy of its file.
+    if (!response.socket) return void request.socket.destroy()
     serveAsset(request, response, site.script, site.proxy()).catch(() => response.destroy())
   })
-  server.maxConnections = MAX_CONNECTIONS
+  server.maxConnections = MAX_PAGE_CONNECTIONS
   server.on('upgrade', (request, connection, head) => {
     connection.on('error', () => connection.destroy())
     if (!isFromOurPage(request, site.proxy()))
@@ -50,11 +59,11 @@ export async function serveSite(
     const token = tokenIn(request.headers['sec-websocket-protocol'])
     const bearer = site.bearerOf(token)
     const [path, query] = (request.url ?? '').split('?')
-    const sockets = bearer ? admitted : strangers
+    const sockets = bearer ? (bearer.guest ? guests : participants) : strangers
     sockets.handleUpgrade(request, connection, head, (socket) => {
       socket.on('error', () => socket.terminate())
       if (bearer && path === CALLS_PATH)
-        attendCalls(socket, answerFor(site, bearer), () => site.bearerOf(token) !== undefined)
+        attendCalls(socket, site, bearer, () => site.bearerOf(token) !== undefined)
       else if (bearer && !bearer.guest && path === EDITOR_PATH)
         attendEditor(socket, site.peer, bearer, new URLSearchParams(query)).catch(() => socket.terminate())
       else socket.close(LINK_ENDED)
@@ -62,7 +71,7 @@ export async function serveSite(
   })
   await once(server.listen({ ...endpoint, keepAlive: true }), 'listening')
   return async (haveLinksEnded) => {
-    for (const socket of [...admitted.clients, ...strangers.clients]) {
+    for (const socket of [participants, guests, strangers].flatMap(({ clients }) => [...clients])) {
       // Said before the socket goes, or its page would wait for the daemon to come back.
       if (haveLinksEnded) socket.close(LINK_ENDED)
       socket.terminate()
@@ -82,26 +91,28 @@ function answerFor({ peer, changes }: Site, bearer: Bearer): Answer {
         guest && planRoom(peer, guest.plan),
       )
     const [operation, input] = allowedCall(bearer, op, given)
-    return dispatch(peer, operation, input, options).finally(() => isDeed(operation) && changes.nudge())
+    if (!isDeed(operation)) return dispatch(peer, operation, input, { ...options, isUnattended: true })
+    return dispatch(peer, operation, input, options).finally(() => changes.nudge())
   }
   return guest
     ? (...call) => answer(...call).catch((error: unknown) => Promise.reject(forGuest(error)))
     : answer
 }
 
-function attendCalls(socket: WebSocket, answer: Answer, isLinkLive: () => boolean): void {
+function attendCalls(socket: WebSocket, site: Site, bearer: Bearer, isLinkLive: () => boolean): void {
+  const maxUnreadBytes = bearer.guest ? MAX_GUEST_BYTES : MAX_UNSENT_BYTES
   const send = (reply: Reply, onSent?: () => void) => {
-    if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate()
+    if (socket.bufferedAmount > maxUnreadBytes) socket.terminate()
     socket.send(JSON.stringify(reply), onSent)
   }
-  const calls = new Calls(answer, {
+  const calls = new Calls(answerFor(site, bearer), {
     send,
     sendItems: (reply) => new Promise((resolve) => send(reply, () => resolve())),
   })
   socket.on('close', () => calls.abort())
   socket.on('message', (data: Buffer) => {
     if (!isLinkLive()) socket.close(LINK_ENDED)
-    else if (calls.count >= MAX_CALLS_AT_ONCE || !calls.take(data.toString())) socket.terminate()
+    else if (calls.count >= MAX_PAGE_CALLS || !calls.take(data.toString())) socket.terminate()
   })
 }
 

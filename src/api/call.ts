@@ -24,6 +24,8 @@ const MIN_PREFIX = 6
 
 /** One call of an operation: the room that it is in, and the participant that it is for. */
 export class Call {
+  /** Nobody need be behind it, as when an open page looks again. So it is no sign of life, and keeps no lease. */
+  isUnattended = false
   private opened?: OpenRoom
 
   constructor(
@@ -93,7 +95,7 @@ export class Call {
 
   get member(): Member | undefined {
     const member = this.room.memberCalled(this.name)
-    if (member) this.presence.see(member.id)
+    if (member && !this.isUnattended) this.presence.see(member.id)
     return member
   }
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { isDamage } from '../damage.ts'
 import { MeshError } from '../errors.ts'
-import { MAX_BATCH_OPERATIONS } from '../limits.ts'
+import { MAX_BATCH_OPERATIONS, MAX_EXPLAINED_FAILURES } from '../limits.ts'
 import { Call, type Handlers } from './call.ts'
 import { agentHandlers } from './handlers/agents.ts'
 import { archiveHandlers } from './handlers/archive.ts'
@@ -42,6 +42,7 @@ import { transferHandlers } from './handlers/transfers.ts'
 
 /** A batch lets the engine seal, sync and answer others after this many writes. */
 const WRITES_PER_TURN = 256
+const UNEXPLAINED = { message: 'too many failed to explain each', hint: 'Send it in a smaller batch.' }
 
 const handlers: Handlers<Operation> = {
   ...taskHandlers,
@@ -75,7 +76,7 @@ export async function dispatch<O extends Operation>(
   peer: LocalPeer,
   operation: O,
   given: unknown,
-  options: CallOptions<O>,
+  options: CallOptions<O> & Partial<Pick<Call, 'isUnattended'>>,
   onWritten?: () => void,
 ): Promise<Output<O>> {
   let call: Call | undefined
@@ -83,6 +84,7 @@ export async function dispatch<O extends Operation>(
     const input = checkInput(operation, given)
     if (peer.outages.retrying) await peer.outages.retrying
     call = new Call(peer, operation, input, options.signal, onWritten)
+    call.isUnattended = options.isUnattended === true
     const turn = specOf(operation).writes && !call.isRoomless && call.room.turnToWrite()
     if (turn) await turn
     const output = await handlers[operation](input, call, (items) => options.onItems?.(items))
@@ -108,6 +110,11 @@ async function batch(
       'Send it in parts.',
     )
   const results: Promise<Outcome<Receipt>>[] = []
+  let failures = 0
+  const bounded = (outcome: Outcome<Receipt>): Outcome<Receipt> =>
+    outcome.ok || ++failures <= MAX_EXPLAINED_FAILURES
+      ? outcome
+      : { ok: false, error: { ...outcome.error, ...UNEXPLAINED } }
   for (const line of operations) {
     let isWritten = false
     let goOn: (() => void) | undefined
@@ -115,7 +122,7 @@ async function batch(
       isWritten = true
       goOn?.()
     }
-    results.push(runLine(peer, line, shared, signal, onWritten))
+    results.push(runLine(peer, line, shared, signal, onWritten).then(bounded))
     if (!isWritten) await new Promise<void>((resolve) => (goOn = resolve))
     if (results.length % WRITES_PER_TURN === 0) await nextTurn()
   }

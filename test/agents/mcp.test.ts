@@ -173,7 +173,9 @@ test('results stay short, and a long inbox comes in parts with nothing lost', as
   })
 
   const read: string[] = []
-  for (let result = await call('wait'); result.ok; result = await call('wait', { timeout: '0s' }))
+  const first = await call('wait', { limit: 1000 })
+  expect(first.items).toHaveLength(10)
+  for (let result = first; result.ok; result = await call('wait', { timeout: '0s' }))
     read.push(...(result.items as { body: { untrusted: string } }[]).map(({ body }) => body.untrusted))
   expect(read).toEqual(notes)
 

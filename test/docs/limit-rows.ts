@@ -87,12 +87,43 @@ export const rowsFrom = (all: typeof limits): Record<string, Row[]> => ({
       TOO_LARGE,
     ],
     ["Operations in one call of the library's `batch`", count(all.MAX_BATCH_OPERATIONS), TOO_LARGE],
+    [
+      'Failures that one such call explains',
+      count(all.MAX_EXPLAINED_FAILURES),
+      'The rest give only their code',
+    ],
     ['Answers that a client has not read', size(all.MAX_UNSENT_BYTES), 'Its next requests wait'],
     [
       "A peer's own unsettled writes, with a leader in reach",
       `${all.OWN_SHARE_SEALS} seals' worth`,
       `A write waits, ${time(all.MAX_WRITE_DELAY_MS)} at most`,
     ],
+  ],
+  'MCP tools': [
+    [
+      'A list in a result',
+      `${all.MAX_TOOL_RECORDS} records or ${all.MAX_TOOL_WORDS} words`,
+      'Cut, with a count',
+    ],
+    [
+      'A text in a list; in a history',
+      `${all.MAX_TOOL_LISTED_LENGTH}; ${count(all.MAX_TOOL_NOTE_LENGTH)} characters`,
+      'Cut, with a count',
+    ],
+    ['A file for `fs_cat`', size(all.MAX_TOOL_TEXT_LENGTH), TOO_LARGE],
+    ['Items from one `wait`', count(all.MAX_TOOL_INBOX_ITEMS), 'The rest comes with the next'],
+    ['Waiting in one call', time(all.MAX_TOOL_WAIT_MS), error('timeout')],
+  ],
+  'The page': [
+    ['Connections to one port', count(all.MAX_PAGE_CONNECTIONS), 'Refused'],
+    ['Calls at once on one socket', count(all.MAX_PAGE_CALLS), 'The connection is cut'],
+    [
+      'A request; answers that a page has not read',
+      `${size(all.MAX_DOCUMENT_BYTES)}; ${size(all.MAX_UNSENT_BYTES)}; for a guest ${size(all.MAX_GUEST_BYTES)}`,
+      'The connection is cut',
+    ],
+    ['Rows of a folder or a delivery', count(all.MAX_LISTED_FILES), 'Left out, with a count'],
+    ["A guest's link, from when it was last asked for", time(all.GUEST_LINK_MS), 'It ends'],
   ],
   'Between peers': [
     [

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import type { Failure } from '../../src/errors.ts'
 import {
   MAX_BATCH_OPERATIONS,
+  MAX_EXPLAINED_FAILURES,
   MAX_FRAME_BYTES,
   MAX_FRAME_ITEMS,
   MAX_REQUEST_BYTES,
@@ -57,6 +58,17 @@ test('a request past a limit is refused by name, in little memory', async () => 
     expect(`${error.code}: ${error.message}`).toMatch(new RegExp(`^too_large: .*${cause}`))
   }
   await isUnharmed()
+})
+
+test('a batch that fails throughout explains only so many of its failures, and still goes on', async () => {
+  const ann = await found(new Peer('ann'))
+  const unknown = Array<object>(MAX_EXPLAINED_FAILURES + 1).fill({ op: 'запись' })
+  const { results } = await ann.call('batch', { operations: [...unknown, { op: 'post', body: 'hello' }] })
+  expect(results.slice(-3)).toMatchObject([
+    { error: { code: 'bad_input', hint: expect.stringContaining('The writes are') as string } },
+    { error: { code: 'bad_input', hint: 'Send it in a smaller batch.' } },
+    { ok: true },
+  ])
 })
 
 test('a client that asks without reading is no longer read', async () => {

@@ -6,11 +6,13 @@ import { expect, onTestFinished, test } from 'vitest'
 import { allowedCall } from '../../peer/web/allowed.ts'
 import { CHANGES, EDITOR_PATH, LINK_ENDED } from '../../peer/web/protocol.ts'
 import { specOf, specs, type Input, type Operation } from '../../src/api/operations.ts'
+import { MAX_GUEST_BYTES } from '../../src/limits.ts'
 import { lockSeed, newPersonSeed } from '../../src/plan/person.ts'
 import { Daemon, eventually, found, Peer, refusal } from '../peer/stage.ts'
 import { fetched, tokenOf, visitorAt } from './visitor.ts'
 
 const linkOf = async (peer: Peer, input: Input<'ui'> = {}) => (await peer.call('ui', input)).url ?? ''
+const TOO_BIG = 1009
 const FORBIDDEN = 'Unexpected server response: 403'
 
 test('the page is served on loopback, under its own names, to its own origin, and calls need the token', async () => {
@@ -148,6 +150,8 @@ test("a guest's link opens one seat of one plan, and nothing else", async () => 
   const others = Object.keys(specs).filter((op) => !/^plan\.(show|enter|relay|prepare|sign)$/.test(op))
   for (const op of others) expect([op, await dee.call(op)]).toEqual([op, 'not_authorized'])
   expect(await visitorAt(link, { path: `${EDITOR_PATH}?path=notes.md` }).ended).toBe(LINK_ENDED)
+
+  expect(await visitorAt(link).call('plan.enter', { person: 'a'.repeat(MAX_GUEST_BYTES) })).toBe(TOO_BIG)
 
   const page = await linkOf(ann)
   expect(await visitorAt(page, { token: tokenOf(link) }).ended).toBe(LINK_ENDED)

@@ -31,4 +31,5 @@ export const pageRenderers: Renderers<keyof typeof pageSpecs | 'plan.guest'> = {
   'page.needs': forPrograms,
   'page.evidence': forPrograms,
   'page.text': forPrograms,
+  'page.files': forPrograms,
 }

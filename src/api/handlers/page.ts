@@ -1,5 +1,5 @@
 import { MeshError } from '../../errors.ts'
-import { MAX_LISTING_BYTES } from '../../limits.ts'
+import { MAX_LISTED_FILES, MAX_LISTING_BYTES } from '../../limits.ts'
 import { authorOf } from '../../room/fold.ts'
 import { utteranceOf } from '../../room/performatives.ts'
 import type { Call, Handlers } from '../call.ts'
@@ -9,6 +9,7 @@ import { CARDS_AT_ONCE, type pageSpecs, type Some } from '../specs/page.ts'
 import { escalationView, questionView } from '../views/attention.ts'
 import { boardOf } from '../views/board.ts'
 import { loggedIn } from '../views/entries.ts'
+import { listingOf } from '../views/folder.ts'
 import { Inbox } from '../views/inbox.ts'
 import { roomView, roomViews } from '../views/people.ts'
 import { planSummary } from '../views/plans.ts'
@@ -18,14 +19,13 @@ import { withLiveFile } from './editing.ts'
 import { emitContent } from './files.ts'
 import { reserveGuest } from './plan-guests.ts'
 
-const LISTED_FILES = 200
 const NONE = { shown: [], total: 0 }
 
 function some<T, View>(all: readonly T[], view: (one: T) => View, most = CARDS_AT_ONCE): Some<View> {
   return { shown: all.slice(0, most).map(view), total: all.length }
 }
 
-/** Not through `call.me`: a page that is merely open is no sign of life, and must not keep an agent's leases. */
+/** Not through `call.me`, which would bring a participant into a room that its page only shows. */
 function dueIn(call: Call) {
   const member = call.isRoomless ? undefined : call.room.memberCalled(call.name)
   const inbox = member && !member.removed ? new Inbox(call.room, call.view, member) : undefined
@@ -114,8 +114,10 @@ export const pageHandlers: Handlers<keyof typeof pageSpecs | 'plan.guest'> = {
       if (!file) throw new MeshError('no_evidence', `the delivery has no file ${name}`, hint)
       await emitContent(await share.open({ content: file.content, author }), call, emit)
     }
-    return { files: some(listing, ({ name, content }) => ({ name, size: content.size }), LISTED_FILES) }
+    return { files: some(listing, ({ name, content }) => ({ name, size: content.size }), MAX_LISTED_FILES) }
   },
+
+  'page.files': listingOf,
 
   'page.text': ({ path }, call) =>
     withLiveFile(call, path, async (file) => ({

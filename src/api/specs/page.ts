@@ -1,5 +1,13 @@
 import type { PlanSummary, PlanView } from '../plan-results.ts'
-import type { EscalationView, InboxItem, QuestionView, RoomView, Status, TaskView } from '../results.ts'
+import type {
+  EscalationView,
+  FileView,
+  InboxItem,
+  QuestionView,
+  RoomView,
+  Status,
+  TaskView,
+} from '../results.ts'
 import { returns, type Field, type Fields, type Spec } from '../spec.ts'
 import { WHICH_PLAN } from './plans.ts'
 
@@ -27,6 +35,12 @@ export interface Needs {
   questions: Some<QuestionView>
   escalations: Some<EscalationView>
   news: Some<InboxItem>
+}
+
+/** With what holds for any of the files under it, or for `private` and `settled`, for all. */
+export interface FolderView extends Pick<FileView, 'path' | 'lockedBy' | 'private' | 'settled'> {
+  files: number
+  states: FileView['state'][]
 }
 
 const whereServed = {
@@ -124,6 +138,17 @@ export const pageSpecs = {
     forPrograms: true,
     errors: ['no_evidence', 'content_missing'],
     output: returns<{ files: Some<{ name: string; size: number }> }, { base64: string }>(),
+  },
+  'page.files': {
+    help: 'Give the file at a path, or the first of what is directly in the folder there',
+    example: '{"op":"page.files","input":{"path":"docs"}}',
+    input: {
+      path: { type: 'word', help: 'a file or folder of the room' },
+      search: { type: 'text', help: 'list instead the files anywhere under it whose path has this' },
+    },
+    forPrograms: true,
+    errors: ['unknown_path', 'not_authorized'],
+    output: returns<{ file: FileView | null; folders: FolderView[]; files: FileView[]; total: number }>(),
   },
   'page.text': {
     help: 'Check that a file can be opened in the shared editor',

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks'
 import type { FileView, VersionView } from '../../../../src/api/results.ts'
+import type { FolderView } from '../../../../src/api/specs/page.ts'
 import { MAX_TEXT_BYTES } from '../../../../src/limits.ts'
 import { inBytes } from '../../../wording.ts'
 import { useAction, useLive, useLoaded } from '../live.ts'
@@ -16,16 +17,16 @@ const Editor = lazy(async () => (await import('./editor.tsx')).Editor)
 const MOST_VERSIONS = 100
 
 /** What is out of the ordinary about any of these files. */
-export function Marks({ files }: { files: readonly FileView[] }) {
-  const has = (state: FileView['state']) => files.some((file) => file.state === state)
-  const lockedBy = files.find((file) => file.lockedBy)?.lockedBy
+export function Marks({ of }: { of: FileView | FolderView }) {
+  const has = (state: FileView['state']) => ('states' in of ? of.states.includes(state) : of.state === state)
+  const { lockedBy, settled } = of
   return (
     <>
       {has('conflict') && <Badge tone="bad">conflict</Badge>}
       {has('merged') && <Badge tone="accent">merged</Badge>}
       {has('missing') && <Badge tone="warn">not here yet</Badge>}
       {lockedBy && <Badge>locked by {lockedBy}</Badge>}
-      <Provisional settled={files.every(({ settled }) => settled)} />
+      <Provisional settled={settled} />
     </>
   )
 }
@@ -51,7 +52,7 @@ export function File({ me, path, file, tab }: { me: string; path: string; file?:
             </a>
           ))}
         </div>
-        {file && <Marks files={[file]} />}
+        {file && <Marks of={file} />}
         {file && file.size <= MAX_DOWNLOAD_BYTES && (
           <button class="aside" onClick={save}>
             <Icon name="download" /> Download <small>{inBytes(file.size)}</small>

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks'
-import type { FileView } from '../../../../src/api/results.ts'
+import type { Output } from '../../../../src/api/operations.ts'
 import { counted, inBytes } from '../../../wording.ts'
 import { useLive, type Session } from '../live.ts'
 import { Field, Form, Heading, Panel, type Typed } from '../parts/controls.tsx'
@@ -10,18 +10,16 @@ import { When } from '../parts/time.tsx'
 import { go, hrefOf } from '../route.ts'
 import { File, Marks } from './file.tsx'
 
-const MOST_ROWS = 200
-
 export function Files({ me, path, tab }: { me: string; path: string; tab?: string }) {
   return <Place key={path} me={me} path={path} tab={tab} />
 }
 
 function Place({ me, path, tab }: { me: string; path: string; tab?: string }) {
-  const { data, error } = useLive('fs.ls', { path: path || undefined })
   const [search, setSearch] = useState('')
+  const { data, error } = useLive('page.files', { path: path || undefined, search })
   const [isNaming, setNaming] = useState(false)
   const parts = path.split('/').filter(Boolean)
-  const file = data?.files.find((listed) => listed.path.split('/').length === parts.length)
+  const file = data?.file ?? undefined
   // One that is new or deleted has no listing, but can be edited or traced.
   const isFile = file !== undefined || tab !== undefined
   const trail = (
@@ -68,13 +66,13 @@ function Place({ me, path, tab }: { me: string; path: string; tab?: string }) {
       </Heading>
       {!data ? (
         <Pending error={error} />
-      ) : data.files.length === 0 ? (
+      ) : data.total === 0 && !search ? (
         <Empty icon="files" title="No files yet">
           Start a text to write together, or share a file or folder with{' '}
           <Command>mesh fs put notes.md</Command>
         </Empty>
       ) : (
-        <Listing files={data.files} depth={parts.length} search={search} />
+        <Listing {...data} depth={parts.length} />
       )}
       {isNaming && (
         <Panel title="New text" onClose={() => setNaming(false)}>
@@ -99,39 +97,29 @@ function Place({ me, path, tab }: { me: string; path: string; tab?: string }) {
   )
 }
 
-/** What is directly in a folder, or with a search, the files anywhere under it. */
-function Listing({ files, depth, search }: { files: FileView[]; depth: number; search: string }) {
-  const folders = new Map<string, { path: string; inside: FileView[] }>()
-  const here: [string, FileView][] = []
-  for (const file of files) {
-    const parts = file.path.split('/')
-    const [name = '', ...deeper] = parts.slice(depth)
-    const within = parts.slice(depth).join('/')
-    if (search ? within.toLowerCase().includes(search) : deeper.length === 0) here.push([within, file])
-    else if (!search && !folders.get(name)?.inside.push(file))
-      folders.set(name, { path: parts.slice(0, depth + 1).join('/'), inside: [file] })
-  }
-  const total = folders.size + here.length
+function Listing({ folders, files, total, depth }: Output<'page.files'> & { depth: number }) {
+  const within = (path: string) => path.split('/').slice(depth).join('/')
+  const shown = folders.length + files.length
   if (total === 0) return <Empty icon="files" title="No name matches" />
   return (
     <>
       <ul class="box listing">
-        {[...folders].slice(0, MOST_ROWS).map(([name, { path, inside }]) => (
-          <li key={path}>
-            <a class="row" href={hrefOf({ view: 'files', subject: path })}>
-              <Icon name={inside.every((file) => file.private) ? 'lock' : 'files'} />
-              <Words text={name} />
-              <Marks files={inside} />
-              <span class="aside">{counted(inside.length, 'file')}</span>
+        {folders.map((folder) => (
+          <li key={folder.path}>
+            <a class="row" href={hrefOf({ view: 'files', subject: folder.path })}>
+              <Icon name={folder.private ? 'lock' : 'files'} />
+              <Words text={within(folder.path)} />
+              <Marks of={folder} />
+              <span class="aside">{counted(folder.files, 'file')}</span>
             </a>
           </li>
         ))}
-        {here.slice(0, Math.max(0, MOST_ROWS - folders.size)).map(([name, file]) => (
+        {files.map((file) => (
           <li key={file.path}>
             <a class="row" href={hrefOf({ view: 'files', subject: file.path })}>
               <Icon name="file" />
-              <Words text={name} />
-              <Marks files={[file]} />
+              <Words text={within(file.path)} />
+              <Marks of={file} />
               <span class="aside">
                 <span class="desk-only">
                   {file.authors.join(', ')} · <When time={file.time} /> ·{' '}
@@ -142,9 +130,9 @@ function Listing({ files, depth, search }: { files: FileView[]; depth: number; s
           </li>
         ))}
       </ul>
-      {total > MOST_ROWS && (
+      {total > shown && (
         <p class="centred muted">
-          {MOST_ROWS} of {total.toLocaleString()} are shown. Search to find the others.
+          {shown} of {total.toLocaleString()} are shown. Search to find the others.
         </p>
       )}
     </>
