@@ -32,6 +32,8 @@ test('two editors on two peers write one text, see the cursors of each other, an
   await hers.locator('.cm-line:nth-child(2) .caret[data-name=bob]').waitFor({ state: 'attached' })
   await his.locator('.cm-line:nth-child(1) .caret[data-name=ann]').waitFor({ state: 'attached' })
   for (const peer of [ann, bob]) await savedAt(peer, 'docs/notes.md').toBe('first by ann\nsecond by bob')
+  // Her save can hold all of the text before his own is due.
+  await expect.poll(async () => (await bob.call('fs.status', {})).unsaved).toEqual([])
 
   await ann.call('fs.lock', { path: 'docs' })
   await his.getByText('Read only').waitFor()
