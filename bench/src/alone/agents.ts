@@ -2,30 +2,17 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { setTimeout as pause } from 'node:timers/promises'
-import { Client } from '@modelcontextprotocol/client'
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-import type { Input, Operation } from 'meshlog'
 import { formatFigure } from '../report/figures.ts'
 import { runAll } from '../systems/meshlog/bulk.ts'
 import { inStep, type Daemon, type Daemons } from './daemons.ts'
-import { announcement, OPEN_TASKS, writeHistory } from './history.ts'
-import { elapsedMs, mediansMs, ms, percentiles, type Row } from './timing.ts'
+import { announcement } from './history.ts'
+import { elapsedMs, ms, percentiles, type Row } from './timing.ts'
+import { toolsOf } from './ways.ts'
 
 const WAKEUPS = 300
 /** Long enough for a wait to be blocked before its event is written. */
 const BLOCKED_MS = 30
 const JOB_COUNTS = [1000, 5000]
-
-/** The official client, on `mesh mcp`. A result that is not ok fails the benchmark. */
-async function toolsOf(daemon: Daemon) {
-  const client = new Client({ name: 'bench', version: '1' })
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: daemon.args('mcp') }))
-  async function call(name: string, input: object): Promise<void> {
-    const { structuredContent } = await client.callTool({ name, arguments: { ...input } })
-    if (!(structuredContent as { ok: boolean }).ok) throw new Error(JSON.stringify(structuredContent))
-  }
-  return { call, close: () => client.close() }
-}
 
 /** From the start of a post on one peer until a blocked wait on another has returned. */
 export async function* wakeups(daemons: Daemons): AsyncGenerator<Row> {
@@ -92,44 +79,4 @@ export async function* jobs(daemons: Daemons): AsyncGenerator<Row> {
     const tookMs = await queueMs(await daemons.room(3), 2, count)
     yield [`${count.toLocaleString('en')} jobs of \`cat\`, six workers on three peers`, rate(count, tookMs)]
   }
-}
-
-/** Each gets a task of its own, which the ones before it have brought to the right state. */
-const CALLS: [Operation, (ref: string) => object][] = [
-  ['brief', () => ({})],
-  ['tasks', () => ({ ready: true, limit: 30 })],
-  ['announce', (ref) => ({ ref, body: 'Something to do' })],
-  ['show', (ref) => ({ ref })],
-  ['claim', (ref) => ({ ref })],
-  ['deliver', (ref) => ({ ref, artifact: 'git:1' })],
-  ['accept', (ref) => ({ ref })],
-  ['post', (ref) => ({ body: `Finished ${ref}` })],
-]
-
-export async function* operations(daemons: Daemons): AsyncGenerator<Row> {
-  const [[small], [large]] = [await daemons.room(1), await daemons.room(1)]
-  await writeHistory(small.client, 1000, 200)
-  await writeHistory(large.client, 100_000, 10_000)
-  const [startMs] = await mediansMs(5, [async () => (await toolsOf(small)).close()])
-  yield ['`mesh mcp` starts, is initialised and ends', ms(startMs)]
-  const tools = [await toolsOf(small), await toolsOf(large)]
-  const ways = [
-    ...[small, large].map(
-      ({ client }) =>
-        (operation: Operation, input: object) =>
-          client.call(operation, input as Input<Operation>),
-    ),
-    ...tools.map(({ call }) => call),
-  ]
-  for (const [operation, input] of CALLS) {
-    const [library, libraryLarge, mcp, mcpLarge] = await mediansMs(
-      OPEN_TASKS,
-      ways.map((call, way) => (turn) => call(operation, input(`new-${way}-${turn}`))),
-    )
-    yield [
-      `\`${operation}\`, 1,000 and 100,000 entries`,
-      `library ${ms(library)} and ${ms(libraryLarge)}, MCP ${ms(mcp)} and ${ms(mcpLarge)}`,
-    ]
-  }
-  for (const { close } of tools) await close()
 }
