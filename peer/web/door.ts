@@ -14,7 +14,7 @@ import { Turns } from '../../src/turns.ts'
 import { linkAt, proxyAt } from './addresses.ts'
 import type { Changes } from './changes.ts'
 
-const stored = z.object({
+export const stored = z.object({
   endpoint: z.optional(z.object({ host: z.string(), port: z.int() })),
   /** The user chose the endpoint, so no other may stand in for it. */
   isChosen: z.optional(z.boolean()),

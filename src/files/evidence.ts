@@ -4,7 +4,7 @@ import { decodeCbor, encodeCbor } from '../log/cbor.ts'
 import { content } from '../room/file-records.ts'
 
 /** The files of a delivery. The list is itself content, so an entry of any size of delivery stays small. */
-const listing = z.array(z.strictObject({ name: z.string(), content, executable: z.boolean() }))
+export const listing = z.array(z.strictObject({ name: z.string(), content, executable: z.boolean() }))
 export type Listing = z.infer<typeof listing>
 
 export const encodeListing = (files: Listing) => encodeCbor(files)

@@ -12,7 +12,7 @@ const WINDOW_BYTES = 8 * CHUNK_BYTES
 const WINDOW_CHUNKS = 256
 const SILENCE_MS = 30 * SECOND_MS
 
-const message = z.discriminatedUnion('type', [
+export const message = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('want'), hashes: listOf(hash, WINDOW_CHUNKS) }),
   /** Without bytes, the sender does not have it. */
   z.strictObject({

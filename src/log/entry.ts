@@ -28,7 +28,7 @@ export const timeMs = z.int().check(z.minimum(0), z.maximum(MAX_TIME_MS))
 
 const REPLACEMENT = Buffer.from('\ufffd')
 
-const payload = z.tuple([
+export const payload = z.tuple([
   z.literal(FORMAT_VERSION),
   z.nullable(bytesOf(32)),
   listOf(bytesOf(32), MAX_PARENTS),

@@ -22,7 +22,7 @@ export const addressList = listOf(z.string().check(z.refine(isLiteral)), MAX_ADD
 const isRelay = (text: string) => parseRelay(text) !== undefined && relayOf(text) === text
 const relayList = listOf(z.string().check(z.refine(isRelay)), MAX_RELAYS)
 
-const fields = z.tuple([bytesOf(32), bytesOf(32), bytesOf(SECRET_BYTES), addressList, relayList])
+export const fields = z.tuple([bytesOf(32), bytesOf(32), bytesOf(SECRET_BYTES), addressList, relayList])
 
 export const encodeLink = ({ room, inviter, secret, addresses, relays }: InviteLink) =>
   SCHEME +

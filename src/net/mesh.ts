@@ -22,7 +22,7 @@ export const hello = z.strictObject({
   instance: z.string().check(z.maxLength(64)),
   credential: z.optional(bytes),
 })
-const addresses = listOf(z.tuple([publicKey, addressList]), MAX_PEERS)
+export const addresses = listOf(z.tuple([publicKey, addressList]), MAX_PEERS)
 
 /** The first byte of a frame says what it carries. */
 const ENGINE = Uint8Array.of(0)

@@ -15,7 +15,7 @@ import { channelOn, IDLE_MS } from './transport.ts'
 // over TCP, since its sockets never leave from the port that the relay saw. Here both sides ask the relay where a
 // socket of theirs appears to be, and then dial each other from those very ports at the same moment.
 
-const place = z.strictObject({
+export const place = z.strictObject({
   host: z.string().check(z.refine(isIPv4)),
   port: z.int().check(z.minimum(1), z.maximum(0xffff)),
 })

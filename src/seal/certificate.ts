@@ -64,7 +64,7 @@ export interface Block extends Certificate {
   readonly entries: readonly Uint8Array[]
 }
 
-const block = z.tuple([
+export const block = z.tuple([
   bytes,
   count,
   listOf(z.tuple([count, signature]), MAX_VOTERS),

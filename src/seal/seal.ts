@@ -37,7 +37,7 @@ export interface Seal extends SealFields {
 }
 
 const id = bytesOf(32)
-const fields = z.tuple([
+export const fields = z.tuple([
   count,
   count,
   id,

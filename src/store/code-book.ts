@@ -17,7 +17,7 @@ const madeCode = z.object({
   expiresMs: count,
   guesses: count,
 })
-const pages = z.object({ made: z.array(madeCode), tried: z.array(z.string()) })
+export const pages = z.object({ made: z.array(madeCode), tried: z.array(z.string()) })
 export type MadeCode = z.infer<typeof madeCode>
 
 /** The codes that a home has made and tried. A handshake is counted on disk before it is sent, and refunded if it succeeds. */

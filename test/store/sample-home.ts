@@ -14,7 +14,7 @@ export const LARGE = Buffer.alloc(256 * 1024 + 100, 'meshlog ')
 export interface Made {
   readonly madeMs: number
   readonly settled: unknown
-  readonly plan: { readonly digest?: string; readonly start?: string }
+  readonly plan: { readonly digest: string | null; readonly start?: string }
   readonly person: string
 }
 

@@ -16,7 +16,7 @@ const MADE = `${HOME}.json`
 if (process.env.WRITE_HOME)
   test('the home is made', async () => {
     const made = await makeSampleHome(HOME)
-    expect(made.plan.digest).toBeDefined()
+    expect(made.plan.digest).toBeTruthy()
     writeFileSync(MADE, `${JSON.stringify(made, undefined, 2)}\n`)
   })
 

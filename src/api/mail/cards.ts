@@ -19,7 +19,7 @@ export const MAX_WANTED = 256
 /** Less than any time. */
 const LAST_UNDATED = 2 ** 32
 
-const card = z.strictObject({
+export const card = z.strictObject({
   peer: publicKey,
   /** The highest counts. It is the time, unless an earlier card was dated later. */
   version: count,

@@ -8,7 +8,12 @@ import { presentPeers } from '../../room/voters.ts'
 import { signature } from '../../seal/certificate.ts'
 import type { OpenRoom } from '../open-room.ts'
 
-const signed = z.strictObject({ peer: publicKey, credential: z.optional(bytes), message: bytes, signature })
+export const signed = z.strictObject({
+  peer: publicKey,
+  credential: z.optional(bytes),
+  message: bytes,
+  signature,
+})
 
 /** A peer's word, with its admission for those who were away when it joined. */
 export type Signed = z.infer<typeof signed>

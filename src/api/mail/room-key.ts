@@ -6,12 +6,12 @@ import { bytes, compareText, count, hash, type PublicKey, type RoomId } from '..
 import { NOTE_MARK } from '../../net/mailbox-protocol.ts'
 import type { Outsiders, Roll, Signed } from './roll.ts'
 
-const charter = z.strictObject({
+export const charter = z.strictObject({
   box: hash,
   outsiders: z.strictObject({ digest: hash, count }),
   madeMs: count,
 })
-const note = z.tuple([z.string(), bytes])
+export const note = z.tuple([z.string(), bytes])
 
 type Charter = z.infer<typeof charter>
 

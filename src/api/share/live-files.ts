@@ -16,7 +16,7 @@ import { Tree } from './tree.ts'
 const RETRY_MS = SECOND_MS / 4
 
 /** `open` and `want` carry a state vector, and ask for what it lacks; `open` also asks to be asked in return. */
-const message = z.strictObject({
+export const message = z.strictObject({
   type: z.enum(['open', 'want', 'update', 'awareness']),
   path: z.string(),
   member: entryId,

@@ -18,12 +18,12 @@ const tag = bytesOf(TAG_BYTES)
 const refusal = z.strictObject({ refused: z.enum(['unknown', 'burnt']) })
 
 /** The messages in their order, the joiner's first. Only the third and fourth depend on the password. */
-const knock = z.strictObject({ rendezvous, nonce })
-const opening = z.union([refusal, z.strictObject({ nonce })])
-const guess = z.strictObject({ share })
-const challenge = z.union([refusal, z.strictObject({ share, tag })])
-const confirmation = z.strictObject({ tag })
-const reward = z.strictObject({ link: z.string() })
+export const knock = z.strictObject({ rendezvous, nonce })
+export const opening = z.union([refusal, z.strictObject({ nonce })])
+export const guess = z.strictObject({ share })
+export const challenge = z.union([refusal, z.strictObject({ share, tag })])
+export const confirmation = z.strictObject({ tag })
+export const reward = z.strictObject({ link: z.string() })
 
 /** `silent`: the inviter broke off. `spent`: this peer has tried the code as often as it may. */
 export type Miss = 'unknown' | 'burnt' | 'wrong' | 'silent' | 'spent'

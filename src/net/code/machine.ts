@@ -7,7 +7,7 @@ import { PRIVATE_FOLDER, readIfThere, replaceFile } from '../../store/files.ts'
 
 // The rendezvous for the homes of one user on one machine: a folder with a note from each peer that has codes.
 
-const note = z.object({ pid: z.int(), addresses: z.array(z.string()), waitingAt: z.array(z.string()) })
+export const note = z.object({ pid: z.int(), addresses: z.array(z.string()), waitingAt: z.array(z.string()) })
 type Note = z.infer<typeof note>
 
 const folder = () => join(tmpdir(), `meshlog-codes-${process.getuid?.()}`)

@@ -19,9 +19,9 @@ export const rendezvousRequest = z.union([
   z.strictObject({ find: rendezvous }),
 ])
 
-const busy = z.literal('busy')
-const held = z.strictObject({ held: waitingAt })
-const found = z.strictObject({ inviters: listOf(publicKey, MAX_CODE_TRIES) })
+export const busy = z.literal('busy')
+export const held = z.strictObject({ held: waitingAt })
+export const found = z.strictObject({ inviters: listOf(publicKey, MAX_CODE_TRIES) })
 
 export type RendezvousRequest = z.infer<typeof rendezvousRequest>
 export type RendezvousAnswer = z.infer<typeof busy | typeof held | typeof found>
