@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { DEFAULT_LIMITS, mailbox } from '../../relay/mailbox.ts'
 import { MailboxStore } from '../../relay/mailbox-store.ts'
 import { signerFromSeed } from '../../src/log/crypto.ts'
-import { MailboxClient } from '../../src/net/mailbox-client.ts'
+import { HungUp, MailboxClient } from '../../src/net/mailbox-client.ts'
 import { MAILBOX_PROTOCOL } from '../../src/net/mailbox-protocol.ts'
 import { newSeed } from '../../src/store/keyring.ts'
 import { Sharer } from '../api/sharer.ts'
@@ -20,7 +20,7 @@ test('a visitor that would have the relay hold more than its budget is cut off, 
   const ask = (client: MailboxClient, bytes: number) =>
     client.ask({ type: 'notes', label: '@a', after: 'a'.repeat(bytes) })
   const [greedy, modest] = [await visit(), await visit()]
-  await expect(ask(greedy, 4 * MIB)).rejects.toThrow()
+  await expect(ask(greedy, 4 * MIB)).rejects.toThrow(HungUp)
   for (let round = 0; round < 8; round++) await ask(modest, MIB / 4)
   expect([greedy.isClosed, modest.isClosed]).toEqual([true, false])
 })
