@@ -12,7 +12,7 @@ export const CHECKOUT = built('..')
 const outside = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_)/.test(name),
+      ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_PATH)/.test(name),
     ),
   ),
   PATH: (process.env.PATH ?? '')
