@@ -1,12 +1,12 @@
 import { fstatSync, mkdirSync, statSync, type BigIntStats } from 'node:fs'
 import { join } from 'node:path'
-import { Level } from 'level'
 import * as z from 'zod/mini'
 import { MeshError } from '../errors.ts'
 import { signerFromSeed, type Signer } from '../log/crypto.ts'
 import { entryId, type RoomId } from '../log/ids.ts'
 import { identityOf, PRIVATE_FOLDER, readIfThere, replaceFile } from './files.ts'
 import { DISK_FORMAT } from './format.ts'
+import { lockHome } from './home-lock.ts'
 import { Keyring, newSeed, readSeed, writeSeed } from './keyring.ts'
 import { IN_HOME, makeHomeFolder } from './paths.ts'
 
@@ -64,7 +64,7 @@ export class Home {
   private constructor(
     readonly path: string,
     public settings: Settings,
-    private readonly lock: Level,
+    private readonly unlock: () => Promise<void>,
   ) {
     this.keyring = new Keyring(join(path, IN_HOME.keys))
     mkdirSync(join(path, IN_HOME.rooms), { recursive: true, mode: PRIVATE_FOLDER })
@@ -81,20 +81,11 @@ export class Home {
   static async open(path: string): Promise<Home> {
     makeHomeFolder(path)
     readSettings(path)
-    // The kernel drops Level's lock when its process dies, so unlike a pid file it is never stale.
-    const lock = new Level(join(path, IN_HOME.lock))
-    await lock.open().catch((error: Error) => {
-      if ((error.cause as { code?: string } | undefined)?.code !== 'LEVEL_LOCKED') throw error
-      throw new MeshError(
-        'home_in_use',
-        `another process has the home at ${path} open`,
-        'Stop its daemon with: meshl stop',
-      )
-    })
+    const unlock = await lockHome(path)
     try {
-      return new Home(path, readSettings(path), lock)
+      return new Home(path, readSettings(path), unlock)
     } catch (error) {
-      await lock.close()
+      await unlock()
       throw error
     }
   }
@@ -115,7 +106,7 @@ export class Home {
   }
 
   async close(): Promise<void> {
-    await this.lock.close()
+    await this.unlock()
   }
 
   private peerSeed(): Uint8Array {

@@ -9,6 +9,9 @@ import { refold } from '../engine/setup.ts'
 import { readIfThere } from './files.ts'
 
 const AS_BYTES = { valueEncoding: 'buffer' } as const
+/** Given a key as text, classic-level 3.0's `getSync` can cut it short at a character beyond ASCII, and miss the row. */
+const READ_TEXT = { keyEncoding: 'buffer' } as const
+const READ_BYTES = { ...READ_TEXT, ...AS_BYTES }
 
 export const under = (prefix: string) => ({ gte: prefix, lt: `${prefix}\x7f` })
 
@@ -39,11 +42,11 @@ export class RoomStore implements Store {
   }
 
   bytes(key: string): Uint8Array | undefined {
-    return this.db.getSync<string, Uint8Array>(key, AS_BYTES)
+    return this.db.getSync<Buffer, Uint8Array>(Buffer.from(key), READ_BYTES)
   }
 
   text(key: string): string | undefined {
-    return this.db.getSync(key) as string | undefined
+    return this.db.getSync<Buffer, string>(Buffer.from(key), READ_TEXT)
   }
 
   write(changes: Iterable<[string, Stored | undefined]>, done: (error?: Error) => void): void {
