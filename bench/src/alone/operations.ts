@@ -121,5 +121,5 @@ export async function* operations(daemons: Daemons): AsyncGenerator<Row> {
     }
     yield [`\`${operation.replace('.', ' ')}\`, a usual room and ten times that, ms`, figures.join(', ')]
   }
-  for (const { tools, page } of rooms) await Promise.all([tools.close(), page.close()])
+  for (const { tools, page } of rooms) await tools.close().finally(page.close)
 }
