@@ -19,20 +19,41 @@ const AFTERMATH_MS = 600
 /** How often each thing happened, by which one can tell that the seeds reach what they are meant to. */
 export type Tally = Map<string, number>
 
+/** What happens in a room before the faults stop. It gives the checks and events of its own, for the end. */
+export interface Drama {
+  readonly flag: string
+  play(world: World, history: History): () => string[]
+}
+
+const ROOM: Drama = {
+  flag: '',
+  play(world, history) {
+    const workload = new Workload(world)
+    assemble(world, workload, history)
+    storm(world, workload)
+    return () => []
+  },
+}
+
 /** Founds a room, puts it through a storm, and lets it come to rest. Throws if a promise is broken on the way. */
-export function runSeed(seed: number, tally: Tally = new Map(), watch?: (world: World) => Watcher): void {
+export function runSeed(
+  seed: number,
+  tally: Tally = new Map(),
+  watch?: (world: World) => Watcher,
+  drama: Drama = ROOM,
+): void {
   const world = new World(seed)
   try {
     if (watch) world.watchers.push(watch(world))
-    for (const event of run(world)) tally.set(event, (tally.get(event) ?? 0) + 1)
+    for (const event of run(world, drama)) tally.set(event, (tally.get(event) ?? 0) + 1)
   } catch (cause) {
     const what = cause instanceof Error ? cause.message : String(cause)
-    const replay = `Replay it with: npm run sim -- --seed ${seed}`
+    const replay = `Replay it with: npm run sim -- --seed ${seed}${drama.flag}`
     throw new Error(`seed ${seed}, at ${world.timeline.nowMs} ms: ${what}\n${replay}`, { cause })
   }
 }
 
-function run(world: World): string[] {
+function run(world: World, drama: Drama): string[] {
   const history = new History()
   const writes = new Writes(world, history)
   const replicas = new Replicas(history)
@@ -40,9 +61,7 @@ function run(world: World): string[] {
   world.timeline.afterStep = () => world.peers.forEach((peer) => peer.running && replicas.check(peer))
   world.syncMs = world.random.pick([1, 5, 30])
 
-  const workload = new Workload(world)
-  assemble(world, workload, history)
-  storm(world, workload)
+  const conclude = drama.play(world, history)
 
   const calm = new Calm(world, history)
   const down = keepMinorityDown(world, history)
@@ -54,6 +73,7 @@ function run(world: World): string[] {
   calm.staysIdle()
 
   return [
+    ...conclude(),
     ...Array.from(
       history.outcomes,
       ([id, code]) => `${history.genuine.get(id)?.kind} ${code ? 'void' : 'applied'}`,

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
 import { sha256 } from '../../src/log/crypto.ts'
+import { performatives } from '../../src/room/performatives.ts'
+import { planDrama } from './plan-drama.ts'
 import { runSeed, type Tally } from './run-seed.ts'
 import { KINDS } from './workload.ts'
 
@@ -16,6 +18,13 @@ test(`the promises hold over ${SEEDS} seeds, which reach every performative and 
   ]
   expect(wanted.filter((event) => !tally.has(event))).toEqual([])
 }, 300_000)
+
+test('the promises hold over seeds of plans, which reach each of their performatives', async () => {
+  const [tally, drama] = [new Map<string, number>(), await planDrama()]
+  for (let seed = 1; seed <= 25; seed++) runSeed(seed, tally, undefined, drama)
+  const wanted = Object.keys(performatives).filter((kind) => kind.startsWith('plan.'))
+  expect(wanted.filter((kind) => !tally.has(`${kind} applied`))).toEqual([])
+})
 
 test('a seed replays byte for byte', () => {
   const traceOf = (seed: number) => {

@@ -3,6 +3,7 @@ import { present } from '../../src/invariant.ts'
 import { commitmentTo } from '../../src/log/crypto.ts'
 import type { Entry } from '../../src/log/entry.ts'
 import type { PublicKey } from '../../src/log/ids.ts'
+import type { Contract } from '../../src/room/plan-records.ts'
 import { Network } from './network.ts'
 import { Peer, type Environment } from './peer.ts'
 import { Random } from './random.ts'
@@ -36,9 +37,9 @@ export class World implements Environment {
     return this.peers.find((peer) => peer.key.key === key)
   }
 
-  found(founder: Peer): void {
+  found(founder: Peer, plan?: Contract): void {
     const { key, next } = founder.newKeys()
-    const body = { room: 'room', name: founder.name, peer: founder.key.key, next }
+    const body = { room: 'room', name: founder.name, peer: founder.key.key, next, plan }
     this.first = foundingEntry(body, founder.keyFor(commitmentTo(key)), founder.wallMs)
     for (const watcher of this.watchers) watcher.onSigned?.(this.first)
     this.peers.push(founder)
