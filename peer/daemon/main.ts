@@ -94,8 +94,11 @@ program
   .command('stop')
   .description('Stop, and return once it has')
   .action(async () => {
-    await (await SocketClient.connect(home()))?.stopDaemon()
-    await tell(undefined)
+    const client = await SocketClient.connect(home())
+    await client?.stopDaemon()
+    await (client && !program.opts().json
+      ? printLines([`meshl has stopped for ${safe(home())}`])
+      : tell(undefined))
   })
 
 program
