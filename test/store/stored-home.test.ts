@@ -13,12 +13,11 @@ import { LARGE, makeSampleHome, PASSPHRASE, type Made } from './sample-home.ts'
 const HOME = fileURLToPath(new URL('../fixtures/home-v1', import.meta.url))
 const MADE = `${HOME}.json`
 
-if (process.env.WRITE_HOME)
-  test('the home is made', async () => {
-    const made = await makeSampleHome(HOME)
-    expect(made.plan.digest).toBeTruthy()
-    writeFileSync(MADE, `${JSON.stringify(made, undefined, 2)}\n`)
-  })
+test.runIf(process.env.WRITE_HOME)('the home is made', async () => {
+  const made = await makeSampleHome(HOME)
+  expect(made.plan.digest).toBeTruthy()
+  writeFileSync(MADE, `${JSON.stringify(made, undefined, 2)}\n`)
+})
 
 /** Leases and plans end, so the date is set by the home and not by the machine. */
 function openCopy(laterMs: number) {
