@@ -33,13 +33,12 @@ export class Codes {
     return this.turns.take(async () => {
       const replaced = this.book.made.length < MAX_CODES ? undefined : this.oldestDead()
       const desk = await this.deskOn(this.peer.connectivity.network ?? network)
-      const code = await desk.draw()
+      const code = await desk.draw(invite.room)
       this.book.add({ ...invite, code, guesses: 0 }, replaced)
       const { isOnMachine, relay } = await desk.publish(code)
       const { lan, direct } = this.peer.home.settings
       const works = { machine: isOnMachine && direct, relay: relay !== undefined, lan: lan && direct }
-      const codeRelay = relay && this.peer.connectivity.relays.toldIn(invite.room, relay)
-      return { code, codeReach: PLACES.filter((place) => works[place]), codeRelay }
+      return { code, codeReach: PLACES.filter((place) => works[place]), codeRelay: relay }
     })
   }
 
@@ -54,7 +53,7 @@ export class Codes {
       )
     const { Redemption } = await import('../net/code/redeem.ts')
     const redemption = new Redemption(await connectivity.up(), home.key.key, this.book, code)
-    return relay ? redemption.run(['relay'], [relay]) : redemption.run(PLACES, home.settings.relays)
+    return relay ? redemption.run(['relay'], [relay]) : redemption.run(PLACES, connectivity.relays.own)
   }
 
   async close(): Promise<void> {
@@ -89,6 +88,7 @@ export class Codes {
       self: peer.home.key.key,
       book,
       linkOf: ({ room, secret }) => linkTo(peer, network, room, fromHex(secret)),
+      relaysOf: (room) => peer.connectivity.relays.of(room),
       onFault: this.onFault,
     }))
   }

@@ -44,8 +44,9 @@ export class Connectivity {
     this.restart().catch((error: unknown) => context.log(`the network did not start: ${String(error)}`))
   }
 
-  get faults(): MeshError[] {
-    return [...this.deaf, ...(this.network?.relayStates ?? []).flatMap(({ fault }) => fault ?? [])]
+  faultsOf({ id }: OpenRoom): MeshError[] {
+    const states = this.network?.statesOf(this.relays.of(id)) ?? []
+    return [...this.deaf, ...states.flatMap(({ fault }) => fault ?? [])]
   }
 
   /** Calls the listener with the network that is up now, and with each later one before it serves its rooms. */
@@ -97,7 +98,9 @@ export class Connectivity {
 
   serve(room: OpenRoom): void {
     const { engine } = room
-    const dialled = this.network?.serve(engine, room.book, this.context.lanesOf(room))
+    const dialled = this.network?.serve(engine, room.book, this.context.lanesOf(room), () =>
+      this.relays.of(room.id),
+    )
     if (!dialled) return
     const isExchanged = () =>
       [...engine.links].every(({ isUp, isExchanged, isForked }) => isForked || (isUp && isExchanged))
@@ -129,7 +132,7 @@ export class Connectivity {
     const { context } = this
     const { seed, key } = context.home
     const { Network } = await import('../net/network.ts')
-    const { direct, lan, relays } = context.home.settings
+    const { direct, lan } = context.home.settings
     this.deaf = []
     const endpoints = direct ? await this.listenable() : []
     const network = await Network.start({
@@ -141,7 +144,7 @@ export class Connectivity {
       onJoin: (peer, request) => context.onJoin(peer, request),
       log: (line) => context.log(line),
     })
-    await network.keepRelays(relays)
+    await network.keepRelays(context.home.settings.relays)
     this.network = network
     context.log(`listening on ${network.addresses.join(' ') || 'no address'}`)
     await Promise.all(this.onStarted.map((listener) => listener(network)))

@@ -34,7 +34,7 @@ export const linkTo = (
     inviter: home.key.key,
     secret,
     addresses,
-    relays: home.settings.relays.map((relay) => connectivity.relays.toldIn(room, relay)),
+    relays: connectivity.relays.of(room),
   })
 
 export async function makeInvite(
@@ -53,11 +53,11 @@ export async function makeInvite(
   if (refusal) throw refusalError(refusal)
   const network = await peer.connectivity.up()
   const { addresses } = network
-  const { relays } = peer.home.settings
+  const relays = peer.connectivity.relays.of(room.id)
   if (addresses.length + relays.length === 0)
     throw new MeshError(
       'unreachable',
-      'this peer is set to use relays only, and has none',
+      'this peer is set to use relays only, and has none for this room',
       'Run `mesh net relay add <address>`, or `mesh net direct on`.',
     )
   const secret = randomBytes(SECRET_BYTES)
@@ -72,6 +72,6 @@ export async function makeInvite(
     uses,
     reach: reachOf({ addresses, relays }),
     addresses,
-    relays: peer.connectivity.relays.views,
+    relays: peer.connectivity.relays.views(room.id),
   }
 }

@@ -54,7 +54,7 @@ export class LocalPeer {
     this.desk = new Desk(
       home,
       (line) => this.log(line),
-      ({ id }) => void this.disconnect(id),
+      (room) => this.retire(room),
     )
     for (const loaded of stores) {
       try {
@@ -73,6 +73,7 @@ export class LocalPeer {
     })
     this.codes = new Codes(this)
     this.mail = new Mail(this)
+    for (const room of this.rooms.filter(isRetired)) this.retire(room)
     this.liveDoor = new LiveDoor(home, () => this.rooms.map((room) => this.shareOf(room)))
     if (home.settings.livePort)
       this.liveDoor.open().catch((error: unknown) => this.log(`editors cannot connect: ${String(error)}`))
@@ -231,6 +232,12 @@ export class LocalPeer {
       .take(async () => this.room(id) === room && this.stop(id))
       .catch((failure: unknown) => this.log(`closing a room: ${String(failure)}`))
     this.outages.report(id, error)
+  }
+
+  private retire({ id }: OpenRoom): void {
+    Promise.all([this.disconnect(id), this.connectivity.relays.release(id)]).catch((error: unknown) =>
+      this.log(`retiring a plan: ${String(error)}`),
+    )
   }
 
   private disconnect(id: RoomId): Promise<void> {

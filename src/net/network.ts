@@ -80,6 +80,10 @@ export class Network {
     return this.transport.relays?.states ?? []
   }
 
+  statesOf(relays: readonly string[]): RelayState[] {
+    return this.relayStates.filter(({ address }) => relays.includes(address))
+  }
+
   /** Stays connected to these relays, and to no others. */
   async keepRelays(addresses: readonly string[]): Promise<void> {
     const { transport } = this
@@ -91,7 +95,7 @@ export class Network {
     await (await this.transport.withRelays()).reach(relay)
   }
 
-  /** Calls the listener for each of the kept relays that is connected, and again whenever one connects. */
+  /** Calls the listener for each of the kept relays that is connected, and again whenever one connects or they are set anew. */
   onRelayUp(listener: (relay: string) => void): () => void {
     this.relayListeners.add(listener)
     for (const { address, isUp } of this.relayStates) if (isUp) listener(address)
@@ -122,8 +126,13 @@ export class Network {
     return id && this.transport.relays?.addressOf(id)
   }
 
-  /** Starts linking a room with its peers. Resolves once each has been tried. */
-  async serve(engine: Engine, book: AddressBook, lanes: readonly Lane[]): Promise<void> {
+  /** Starts linking a room with its peers, through no relays but its own. Resolves once each has been tried. */
+  async serve(
+    engine: Engine,
+    book: AddressBook,
+    lanes: readonly Lane[],
+    relays: () => readonly string[],
+  ): Promise<void> {
     const { key: self, isDirect } = this.options
     this.drop(engine.replica.id)
     const mesh = new Mesh({
@@ -135,7 +144,10 @@ export class Network {
       addresses: () => this.addresses,
       addressesOf: (peer) =>
         isDirect ? [...new Set([...this.surroundings.addressesOf(peer), ...book.of(peer)])] : [],
-      relays: () => this.relayStates.filter(({ fault }) => !fault).map(({ address }) => address),
+      relays: () =>
+        this.statesOf(relays())
+          .filter(({ fault }) => !fault)
+          .map(({ address }) => address),
       dial: (peer, route) => this.dial(peer, route, SYNC_PROTOCOL),
       punch: (peer, relay) => this.punch(peer, relay),
     })

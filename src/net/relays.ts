@@ -60,8 +60,8 @@ export class Relays {
     const before = this.kept
     this.kept = addresses
     for (const address of before) if (!addresses.includes(address)) this.leave(address)
-    for (const address of addresses)
-      if (this.linkTo(address).isUp && !before.includes(address)) this.onUp(address)
+    // One that was kept before may now serve more rooms.
+    for (const address of addresses) if (this.linkTo(address).isUp) this.onUp(address)
   }
 
   /** The address of the relay with that identity. */

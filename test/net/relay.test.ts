@@ -4,6 +4,7 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { connect, createServer, type AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { rendezvous } from '../../relay/rendezvous.ts'
 import { sha256 } from '../../src/log/crypto.ts'
 import { decodeLink } from '../../src/net/invite-link.ts'
 import { shownRelay } from '../../src/net/relay-address.ts'
@@ -47,19 +48,21 @@ test('a link carries its relay, by name, over WebSocket and with its token, and 
   expect(JSON.stringify(status)).not.toContain('sesame')
 })
 
-test("a token that came with one room's link is not given to the guests of another", async () => {
-  const relay = await TestRelay.start({ token: 'open-sesame' })
+test("a relay that came with one room's link is in neither the invites nor the codes of another", async () => {
+  const relay = await TestRelay.start({ token: 'open-sesame', services: [rendezvous] })
   const { ann, bob } = await throughRelays(relay.address)
   await ann.call('role', { name: 'bob', role: 'owner', wait: true })
   await inStep(ann, bob)
   const relaysInLink = async () => decodeLink((await bob.call('invite', {})).link).relays
   expect(await relaysInLink()).toEqual([relay.address])
 
+  await bob.call('net.direct', { state: 'on' })
   await bob.call('room.create', { name: 'private' })
-  expect(await relaysInLink()).toEqual([relay.address.replace('/token/open-sesame', '')])
-  expect(JSON.stringify(await bob.call('invite', { code: true }))).not.toContain('sesame')
-  expect(await refusal((await hidden('cy')).join(bob))).toBe('relay_refused')
-  expect(await ann.join(bob)).toMatchObject({ room: { name: 'private' } })
+  const { link, code = '', codeReach } = await bob.call('invite', { code: true })
+  expect(decodeLink(link).relays).toEqual([])
+  expect(codeReach).toEqual(['machine'])
+  expect(await refusal(ann.call('join', { link: code, relay: relay.address }))).toBe('code_unknown')
+  expect(await bob.status()).toMatchObject({ relays: [], mail: [] })
 
   await bob.call('net.relay.add', { address: relay.address })
   expect(await relaysInLink()).toEqual([relay.address])
@@ -85,6 +88,8 @@ test('a relay that sees more reconnects than it has places still has one for eac
   const { ann, bob } = await throughRelays(relay.address)
   const cy = await hidden('cy')
   expect(await refusal(cy.call('net.relay.add', { address: relay.address }))).toBe('relay_refused')
+  // It would try again within seconds, and take the free place.
+  await cy.stop()
 
   await pause(bob)
   // More than the 15 reservations that libp2p would keep for hours.

@@ -6,7 +6,7 @@ import { sha256 } from '../../src/log/crypto.ts'
 import { signEntry } from '../../src/log/entry.ts'
 import { guestAnswer } from '../../src/plan/guest-answer.ts'
 import { newPersonSeed, personKeyOf, signStatement } from '../../src/plan/person.ts'
-import { alone, mailRelay, part } from '../mail/post.ts'
+import { alone, mailRelay, part, use } from '../mail/post.ts'
 import { eventually, inStep, pause, Peer, refusal, resume } from '../peer/stage.ts'
 import { allSee, DINNER, FIRST, inPlan, Planner, planners, propose, SECOND } from './planner.ts'
 import { freeIn } from './table.ts'
@@ -314,8 +314,11 @@ test('a receipt adds the event once, also after the plan has closed, and the key
   ])
 })
 
-test('a plan closes after its days with the organizer away, and a week later makes no more connections', async () => {
-  const [ann, bob] = await inPlan('ann', 'bob')
+test('a plan closes after its days with the organizer away, and a week later makes no more connections, even to its relay', async () => {
+  const [ann, bob] = await planners('ann', 'bob')
+  await use(await mailRelay(), ann)
+  await bob.call('plan.join', { link: (await ann.call('plan.create', DINNER)).link })
+  expect(bob.peer.connectivity.network?.relayStates).toHaveLength(1)
   await Promise.all([ann.stop(), bob.stop()])
   vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true, now: Date.now() + PLAN_LIFE_MS })
   onTestFinished(() => void vi.useRealTimers())
@@ -327,4 +330,5 @@ test('a plan closes after its days with the organizer away, and a week later mak
   await allSee([ann, bob], { status: 'closed' })
   await resume(ann, bob)
   expect([ann, bob].map(({ room }) => room.engine.links.size)).toEqual([0, 0])
+  expect([ann, bob].map(({ peer }) => peer.connectivity.network?.relayStates.length)).toEqual([1, 0])
 })

@@ -20,7 +20,7 @@ function codeReachLines({ code, codeReach = [], codeRelay, relays }: Invitation,
   if (codeRelay) {
     const nearby = codeReach.includes('lan') ? ` ${PLACES.lan} and` : ''
     return [
-      `The code works${nearby} through a relay. Whoever does not use that relay yet names it:`,
+      `The code works${nearby} through a relay. Whoever has not added that relay names it:`,
       `  ${command} ${code} --relay ${codeRelay}`,
     ]
   }

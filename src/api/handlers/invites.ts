@@ -20,7 +20,7 @@ export const inviteHandlers: Handlers<'invite' | 'join'> = {
     })
     const reach = reachOf({
       addresses: peer.connectivity.network?.addresses,
-      relays: peer.home.settings.relays,
+      relays: peer.connectivity.relays.of(room.id),
     })
     const openedLan = peer.home.settings.lan && !wasOnLan
     return { entry: member.id, settled, name: member.name, room: roomView(peer, room), reach, openedLan }

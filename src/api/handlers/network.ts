@@ -86,7 +86,7 @@ export const networkHandlers: Handlers<'status' | Extract<Operation, `net.${stri
 
   async 'net.relay.remove'({ address }, { peer: { connectivity } }) {
     await connectivity.relays.remove(relayOf(address))
-    return { relays: connectivity.relays.views }
+    return { relays: connectivity.relays.views() }
   },
 
   async 'net.dial'(input, { peer, room }) {

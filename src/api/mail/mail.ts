@@ -23,7 +23,7 @@ export class Mail {
   }
 
   viewOf({ id }: OpenRoom): MailView[] {
-    return this.peer.home.settings.relays.map((relay) => ({
+    return this.peer.connectivity.relays.of(id).map((relay) => ({
       relay: shownRelay(relay),
       state: this.offices.get(id)?.stateAt(relay) ?? 'closed',
     }))
@@ -55,6 +55,7 @@ export class Mail {
     if (peer.home.settings.relays.length === 0) return
     const { PostOffice } = await import('./post-office.ts')
     for (const room of this.isStopped ? [] : peer.servedRooms) {
+      if (!offices.has(room.id) && peer.connectivity.relays.of(room.id).length === 0) continue
       const office = offices.get(room.id) ?? new PostOffice(peer, room)
       offices.set(room.id, office)
       office.review()

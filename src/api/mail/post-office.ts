@@ -14,7 +14,7 @@ import { Desk } from './desk.ts'
 /** How long a peer that is stopping goes on posting. The rest goes when it next runs. */
 const FAREWELL_MS = 3 * SECOND_MS
 
-/** One room's mail, with a courier for each of the home's relays. Loaded only once there is a relay. */
+/** One room's mail, with a courier for each of its relays. Loaded only once there is a relay. */
 export class PostOffice {
   private readonly desk: Desk
   private readonly couriers = new Map<string, Courier>()
@@ -39,7 +39,7 @@ export class PostOffice {
 
   /** The caller owes this call whenever a relay has come up. */
   review(): void {
-    const { relays } = this.peer.home.settings
+    const { relays } = this
     for (const [relay, courier] of this.couriers)
       if (!relays.includes(relay) && this.couriers.delete(relay)) void courier.stop()
     for (const relay of relays) {
@@ -101,14 +101,18 @@ export class PostOffice {
   private async untilEach(holds: (courier: Courier) => boolean, signal: AbortSignal): Promise<void> {
     const { network } = this.peer.connectivity
     // A relay that has neither answered nor failed is still being dialled.
-    const dialled = network?.relayStates.flatMap(({ address, fault }) =>
-      fault ? [] : network.reachRelay(address),
-    )
+    const dialled = network
+      ?.statesOf(this.relays)
+      .flatMap(({ address, fault }) => (fault ? [] : network.reachRelay(address)))
     await Promise.race([Promise.allSettled(dialled ?? []), once(signal, 'abort')])
     if (this.isStopped) return
     this.review()
     this.all().forEach((courier) => courier.look())
     await this.room.until(() => this.all().every(holds), { signal })
+  }
+
+  private get relays(): string[] {
+    return this.peer.connectivity.relays.of(this.room.id)
   }
 
   private all(): Courier[] {

@@ -57,7 +57,7 @@ export function statusOf(peer: LocalPeer, room: OpenRoom): Status {
     paused: peer.home.settings.paused,
     listening: network?.addresses ?? [],
     lan: peer.home.settings.lan,
-    relays: peer.connectivity.relays.views,
+    relays: peer.connectivity.relays.views(room.id),
     mail: peer.mail.viewOf(room),
     catchingUpTo: furthest > arrivals + MAX_SEAL_ENTRIES ? furthest : null,
     notes,
@@ -69,7 +69,7 @@ export function troubleIn({ home, connectivity, mail }: LocalPeer, room: OpenRoo
   const { engine } = room
   const { chain, replica } = engine
   const view = engine.view()
-  const findings = connectivity.faults.map(({ code, message, hint }): Finding => ({
+  const findings = connectivity.faultsOf(room).map(({ code, message, hint }): Finding => ({
     code,
     message,
     remedy: hint,

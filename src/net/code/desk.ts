@@ -1,4 +1,4 @@
-import type { PublicKey } from '../../log/ids.ts'
+import type { PublicKey, RoomId } from '../../log/ids.ts'
 import type { CodeBook, MadeCode } from '../../store/code-book.ts'
 import { isLoopback } from '../address.ts'
 import type { Network } from '../network.ts'
@@ -14,6 +14,7 @@ export interface DeskContext {
   readonly self: PublicKey
   readonly book: CodeBook
   readonly linkOf: (made: MadeCode) => string
+  readonly relaysOf: (room: RoomId) => readonly string[]
   readonly onFault: (error: unknown) => void
 }
 
@@ -39,14 +40,16 @@ export class Desk {
   }
 
   /** A code at a rendezvous that this peer does not use, and if possible nobody that it can see. */
-  async draw(): Promise<string> {
+  async draw(room: RoomId): Promise<string> {
     for (let draws = 1; ; draws++) {
       const code = drawCode()
       const rendezvous = rendezvousOf(code)
       if (this.waitingAt.includes(rendezvous)) continue
       if (draws >= MAX_DRAWS) return code
       const others = await Promise.all(
-        this.relaysUp.map((relay) => findAt(this.network, relay, rendezvous).catch(() => [])),
+        this.relaysUp
+          .filter((relay) => this.serves(relay, room))
+          .map((relay) => findAt(this.network, relay, rendezvous).catch(() => [])),
       )
       if (others.flat().length + findOnMachine(rendezvous).length === 0) return code
     }
@@ -76,6 +79,10 @@ export class Desk {
     return this.network.relayStates.filter(({ isUp }) => isUp).map(({ address }) => address)
   }
 
+  private serves(relay: string, room: RoomId): boolean {
+    return this.context.relaysOf(room).includes(relay)
+  }
+
   private renew(): void {
     this.postOnMachine()
     for (const relay of this.relaysUp) void this.postAt(relay)
@@ -93,7 +100,8 @@ export class Desk {
 
   /** Gives the rendezvous that the relay took. */
   private async postAt(relay: string): Promise<string[] | void> {
-    const { waitingAt } = this
+    const served = this.context.book.made.filter(({ room }) => this.serves(relay, room))
+    const waitingAt = served.map(({ code }) => rendezvousOf(code))
     return waitingAt.length === 0 ? [] : holdAt(this.network, relay, waitingAt).catch(this.context.onFault)
   }
 }
