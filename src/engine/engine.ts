@@ -293,6 +293,8 @@ export class Engine {
     this.replicator.refresh(nowMs)
     const { journal, pace } = this
     let wakeMs = pace.step(nowMs, journal.isSyncing || journal.isAwaited)
+    // Entries travel while their seal is made.
+    for (const link of this.links) if (link.urgent.length > 0) this.send(link, link.urgent.splice(0))
     // A voter that decides alone seals in the same sync, so it has nothing to gain by waiting.
     const mayWait = pace.holdsWholeTail && this.replica.room.voters.length > 1
     if (!journal.isSyncing) wakeMs = Math.min(wakeMs, this.voter.step(nowMs, mayWait))

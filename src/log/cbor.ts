@@ -20,9 +20,12 @@ const LOOSE_ON_UNDEFINED = { ignoreUndefinedProperties: true }
 /** Memory of its own for each small value would cost more than encoding it, so they pass through here into Node's pool. */
 const scratch = Buffer.allocUnsafeSlow(16 * MAX_ENTRY_BYTES)
 
-export function encodeCbor(value: unknown): Uint8Array {
+export const encodeCbor = (value: unknown): Uint8Array => Buffer.from(encodeBriefly(value))
+
+/** Valid only until the next value is encoded. */
+export function encodeBriefly(value: unknown): Uint8Array {
   try {
-    return Buffer.from(scratch.subarray(0, encodeInto(value, scratch, LOOSE_ON_UNDEFINED).written))
+    return scratch.subarray(0, encodeInto(value, scratch, LOOSE_ON_UNDEFINED).written)
   } catch {
     return encode(value, LOOSE_ON_UNDEFINED)
   }

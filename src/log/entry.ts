@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import { MAX_ENTRY_BYTES, MAX_PARENTS, MAX_TIME_MS } from '../limits.ts'
-import { decodeCbor, encodeCbor } from './cbor.ts'
+import { decodeCbor, encodeBriefly } from './cbor.ts'
 import { sha256, SIGNATURE_BYTES, type Scope, type Signer } from './crypto.ts'
 import { bytesOf, fromHex, listOf, toHex, type EntryId } from './ids.ts'
 
@@ -39,7 +39,7 @@ export const payload = z.tuple([
 
 export function signEntry(draft: Draft, key: Signer, scope: Scope): Entry {
   const { signer, parents, timeMs, kind, body } = draft
-  const signed = encodeCbor([
+  const signed = encodeBriefly([
     FORMAT_VERSION,
     signer && fromHex(signer),
     parents.map(fromHex),
