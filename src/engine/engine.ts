@@ -331,8 +331,10 @@ export class Engine {
     const left = LINK_SHARE_SEALS - tail.sealsFrom(peer)
     if (this.voter.isLeader) return left
     // To vote, this peer needs whatever the leader holds.
-    const leads = status?.hopsToLeader === 0 && room.voters.includes(peer)
-    return leads || this.reach.hopsToLeader() === undefined ? Infinity : left
+    if (status?.hopsToLeader === 0 && room.voters.includes(peer)) return Infinity
+    // A voter may have to stand, so as in elections it takes only another voter's word that there is a leader.
+    const { place, hearsLeader } = this.reach.surroundings(this.voter.mayVote)
+    return (place >= 0 ? hearsLeader : this.reach.hopsToLeader() !== undefined) ? left : Infinity
   }
 
   private flush(link: Link, wire: Wire, nowMs: number): void {

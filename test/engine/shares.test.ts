@@ -93,3 +93,17 @@ test('a frame of too many messages is dropped whole', () => {
   })
   expect(added).toEqual([1, 0])
 })
+
+test('a voter with no leader takes all that is offered, whatever a peer without a vote says of one', () => {
+  const { ann, bob, cy, room, network } = simulateRoom('ann', 'bob', 'cy')
+  const eve = room.join('eve', { vote: false })
+  for (const voter of [ann, cy]) voter.crash()
+  room.pass(5000)
+  const { status } = [...bob.engine.links].find(({ peer }) => peer === eve.key.key) ?? {}
+  network.loses = ({ from }) => from === eve
+  network.inject(eve, bob, encodeCbor([{ ...status, hopsToLeader: 1 }]))
+  const [next, offered] = [chainBy(eve, 'bob', eve.wallMs), 2 * LINK_SHARE_SEALS * PER_SEAL]
+  for (let sent = 0; sent < offered; sent++) network.inject(eve, bob, pushOf(next()))
+  room.pass(200)
+  expect(bob.pending).toBe(offered)
+})
