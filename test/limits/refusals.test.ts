@@ -27,6 +27,8 @@ const HEAP = '--max-old-space-size=128'
 async function frugalDaemon() {
   const ann = new Daemon('ann')
   const { pid } = launch([HEAP, built('meshl.js'), '--home', ann.home, 'run'])
+  // Before the signal that ends what was launched: that does not wait, and the home would go under its last writes.
+  onTestFinished(() => ann.stop())
   await eventually(async () => expect(await ann.isListening()).toBe(true))
   await found(ann)
   const isUnharmed = async () => {
