@@ -121,7 +121,7 @@ export class Engine {
         clockMs: Math.max(0, Math.min(host.clock.wallMs(), MAX_TIME_MS)),
         ...this.standing(),
       }),
-      sendUrgent: (link) => this.send(link, link.urgent.splice(0)),
+      sendUrgent: (link) => this.sendUrgent(link),
       expect: (entries) => replica.lookahead.expect(entries),
       takeEntry: (bytes, from) => this.takeEntry(bytes, from),
       takeCertificate: (block, from) => this.takeCertificate(block, from),
@@ -294,7 +294,7 @@ export class Engine {
     const { journal, pace } = this
     let wakeMs = pace.step(nowMs, journal.isSyncing || journal.isAwaited)
     // Entries travel while their seal is made.
-    for (const link of this.links) if (link.urgent.length > 0) this.send(link, link.urgent.splice(0))
+    for (const link of this.links) this.sendUrgent(link)
     // A voter that decides alone seals in the same sync, so it has nothing to gain by waiting.
     const mayWait = pace.holdsWholeTail && this.replica.room.voters.length > 1
     if (!journal.isSyncing) wakeMs = Math.min(wakeMs, this.voter.step(nowMs, mayWait))
@@ -318,6 +318,10 @@ export class Engine {
     return Infinity
   }
 
+  private sendUrgent(link: Link): void {
+    if (link.urgent.length > 0) this.send(link, link.urgent.splice(0))
+  }
+
   private send(link: Link, messages: object[]): void {
     if (!this.isStopped) for (const some of inFrames(messages)) this.wires.get(link)?.send(encodeCbor(some))
   }
@@ -339,7 +343,7 @@ export class Engine {
 
   private flush(link: Link, wire: Wire, nowMs: number): void {
     const afterSync = link.afterSync.splice(0)
-    this.send(link, link.urgent.splice(0))
+    this.sendUrgent(link)
     if (afterSync.length > 0) this.journal.afterSync(() => this.send(link, afterSync))
     if (link.isClosing || (nowMs - link.heardMs < SILENCE_MS && this.door.admits(link.peer))) return
     // An evicted peer is no longer heard, but still gets the certificate that tells it so.
